@@ -1,0 +1,115 @@
+//! A runtime's door to its workspace's data.
+
+use std::sync::Arc;
+
+use super::{Files, Scope};
+use crate::fs::Resolver;
+use crate::policy::{Hook, Operation, Policy, Target, Verdict};
+use crate::tools::Registry;
+use crate::{Limits, SessionView, Tool, ToolError, Value, ValueBudget};
+
+/// File operations and tool calls, under the workspace's modes, quotas and policy. Cheap to clone.
+/// The default belongs to no workspace, and has scratch only.
+#[derive(Clone, Default)]
+pub struct Dispatch(Arc<Doors>);
+
+#[derive(Default)]
+struct Doors {
+    resolver: Resolver,
+    tools: Registry,
+    policy: Option<Arc<dyn Policy>>,
+    /// Held from a check until the change that it allowed, where concurrent runs could race it.
+    guard: tokio::sync::Mutex<()>,
+}
+
+impl Dispatch {
+    pub(crate) fn new(
+        resolver: Resolver,
+        tools: Registry,
+        policy: Option<Arc<dyn Policy>>,
+    ) -> Self {
+        Self(Arc::new(Doors { resolver, tools, policy, guard: Default::default() }))
+    }
+
+    /// Makes the scope of one run, session or shell line.
+    pub fn scope(&self, limits: Limits) -> Scope {
+        Scope::new(limits, true)
+    }
+
+    /// The file namespace of one guest in `scope`, starting in `/tmp`.
+    pub fn files(&self, scope: &Scope) -> Files {
+        Files::new(self.within(scope), scope.clone())
+    }
+
+    /// The workspace's mounts.
+    pub fn resolver(&self) -> &Resolver {
+        &self.0.resolver
+    }
+
+    /// The workspace's tools.
+    pub fn tools(&self) -> &[Tool] {
+        self.0.tools.all()
+    }
+
+    /// The door through which a session's variables change.
+    pub fn session_view(&self) -> SessionView {
+        SessionView::new(self.0.policy.clone())
+    }
+
+    /// Whether a policy wants to be asked at `hook`.
+    pub async fn governs(&self, hook: Hook) -> bool {
+        self.policy_at(hook).await.is_some()
+    }
+
+    /// Calls the tool that a guest spells `name`.
+    pub async fn call_tool(
+        &self,
+        scope: &Scope,
+        name: &str,
+        args: Value,
+    ) -> Result<Value, ToolError> {
+        let tool = self.0.tools.find(name).filter(|_| scope.has_rights());
+        let tool =
+            tool.ok_or_else(|| ToolError::new(format!("there is no tool named {name:.200}")))?;
+        if args.as_map().is_none() {
+            return Err(ToolError::new(format!("the arguments of {name} must be a map")));
+        }
+        let limits = scope.count_tool_call().map_err(ToolError::new)?;
+        let operation = Operation { op: "call", target: Target::Tool(tool.name()), write: false };
+        if let Verdict::Deny(reason) = self.pre_op(operation).await {
+            return Err(ToolError::new(format!("EACCES: denied by policy: {reason}")));
+        }
+        let value = tool.call(args).await?;
+        ValueBudget::new(&limits).value(&value).map_err(ToolError::new)?;
+        Ok(value)
+    }
+
+    /// What a guest in `scope` reaches: this workspace, or nothing.
+    pub(crate) fn within(&self, scope: &Scope) -> Self {
+        if scope.has_rights() { self.clone() } else { Self::default() }
+    }
+
+    pub(crate) async fn policy_at(&self, hook: Hook) -> Option<&dyn Policy> {
+        let policy = self.0.policy.as_deref()?;
+        policy.governs(hook).await.then_some(policy)
+    }
+
+    pub(super) async fn pre_op(&self, operation: Operation<'_>) -> Verdict {
+        let verdict = match self.policy_at(Hook::PreOp).await {
+            Some(policy) => Box::pin(crate::policy::ask(policy.pre_op(operation))).await,
+            None => Verdict::Allow,
+        };
+        let Operation { op, target, write } = operation;
+        match &verdict {
+            Verdict::Allow => tracing::debug!(target: "runpen::op", op, %target, write),
+            Verdict::Deny(reason) => {
+                tracing::warn!(target: "runpen::denied", hook = "pre_op", op, %target, reason);
+            }
+        }
+        verdict
+    }
+
+    pub(super) async fn lock(&self) -> tokio::sync::MutexGuard<'_, ()> {
+        self.0.guard.lock().await
+    }
+}

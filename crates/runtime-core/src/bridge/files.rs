@@ -1,0 +1,152 @@
+//! One guest's view of the namespace: its working directory, and looking at entries.
+
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+
+use super::open::Device;
+use super::walk::{Last, Owner, Place};
+use super::{Dispatch, Scope};
+use crate::fs::{DirEntry, Errno, FileKind, FsResult, Metadata, MountPoint};
+use crate::policy::{Operation, Target, Verdict};
+
+/// The file operations of one guest, as on Linux. Relative paths start at its working directory.
+/// Dropping it closes its handles.
+pub struct Files {
+    pub(super) dispatch: Dispatch,
+    pub(super) scope: Scope,
+    pub(super) library: Option<MountPoint>,
+    /// Tells its handles from those of the scope's other guests.
+    pub(super) id: u64,
+    cwd: Mutex<PathBuf>,
+}
+
+impl Files {
+    pub(super) fn new(dispatch: Dispatch, scope: Scope) -> Self {
+        let id = scope.handles().new_owner();
+        Self { dispatch, scope, library: None, id, cwd: Mutex::new("/tmp".into()) }
+    }
+
+    /// Adds the engine's own files, which are not listed and which policy is not asked about.
+    pub(crate) fn with_library(mut self, library: Option<MountPoint>) -> Self {
+        self.library = library;
+        self
+    }
+
+    /// The scope that it works in.
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    /// The door that it works through.
+    pub fn dispatch(&self) -> &Dispatch {
+        &self.dispatch
+    }
+
+    /// The working directory.
+    pub fn cwd(&self) -> PathBuf {
+        self.cwd.lock().clone()
+    }
+
+    /// Changes the working directory.
+    pub async fn chdir(&self, path: impl AsRef<Path>) -> FsResult<()> {
+        let place = self.resolve(path.as_ref(), Last::Follow).await?;
+        if !place.existing()?.is_dir() {
+            return Err(Errno::ENOTDIR);
+        }
+        *self.cwd.lock() = place.path;
+        Ok(())
+    }
+
+    /// Describes what `path` leads to.
+    pub async fn stat(&self, path: impl AsRef<Path>) -> FsResult<Metadata> {
+        self.describe(path.as_ref(), Last::Follow).await
+    }
+
+    /// Describes `path` itself, even if it is a link.
+    pub async fn lstat(&self, path: impl AsRef<Path>) -> FsResult<Metadata> {
+        self.describe(path.as_ref(), Last::Keep).await
+    }
+
+    /// Succeeds if `path` exists and, with `write`, is on a mount that can be written.
+    pub async fn access(&self, path: impl AsRef<Path>, write: bool) -> FsResult<()> {
+        let place = self.reach("stat", path.as_ref(), Last::Follow, false).await?;
+        if Device::at(&place).is_some() {
+            return Ok(());
+        }
+        place.existing()?;
+        if write { place.check_writable() } else { Ok(()) }
+    }
+
+    /// The absolute path of an existing entry, with no link in it.
+    pub async fn real_path(&self, path: impl AsRef<Path>) -> FsResult<PathBuf> {
+        let place = self.reach("stat", path.as_ref(), Last::Follow, false).await?;
+        place.existing()?;
+        Ok(place.path)
+    }
+
+    /// Reads a link's target.
+    pub async fn read_link(&self, path: impl AsRef<Path>) -> FsResult<PathBuf> {
+        let place = self.reach("readlink", path.as_ref(), Last::Keep, false).await?;
+        if place.existing()?.kind != FileKind::Symlink {
+            return Err(Errno::EINVAL);
+        }
+        place.point.mount.read_link(place.inner()).await
+    }
+
+    /// Lists a folder by name, with the mounts below it merged in.
+    pub async fn read_dir(&self, path: impl AsRef<Path>) -> FsResult<Vec<DirEntry>> {
+        let place = self.reach("readdir", path.as_ref(), Last::Follow, false).await?;
+        if !place.existing()?.is_dir() {
+            return Err(Errno::ENOTDIR);
+        }
+        let tmp = place.path.parent().is_none().then_some("tmp".as_ref());
+        let merged = self.dispatch.resolver().names_below(&place.path).chain(tmp);
+        let mut entries: Vec<_> =
+            merged.map(|name| DirEntry { name: name.into(), kind: FileKind::Dir }).collect();
+        match place.point.mount.read_dir(place.inner()).await {
+            Ok(own) => entries.extend(own),
+            Err(Errno::ENOENT | Errno::ENOTDIR) if !entries.is_empty() => {}
+            Err(errno) => return Err(errno),
+        }
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        entries.dedup_by(|later, earlier| later.name == earlier.name);
+        Ok(entries)
+    }
+
+    async fn describe(&self, path: &Path, last: Last) -> FsResult<Metadata> {
+        let place = self.reach("stat", path, last, false).await?;
+        match Device::at(&place) {
+            Some(_) => Ok(Metadata::new(FileKind::Other, 0)),
+            None => place.existing(),
+        }
+    }
+
+    /// Resolves `path`, and asks policy about doing `op` there.
+    pub(super) async fn reach(
+        &self,
+        op: &'static str,
+        path: &Path,
+        last: Last,
+        write: bool,
+    ) -> FsResult<Place<'_>> {
+        let place = self.resolve(path, last).await?;
+        if place.owner != Owner::Library {
+            self.permit(op, &place.path, write).await?;
+        }
+        Ok(place)
+    }
+
+    pub(super) async fn permit(&self, op: &'static str, path: &Path, write: bool) -> FsResult<()> {
+        match self.dispatch.pre_op(Operation { op, target: Target::Path(path), write }).await {
+            Verdict::Allow => Ok(()),
+            Verdict::Deny(_) => Err(Errno::EACCES),
+        }
+    }
+}
+
+impl Drop for Files {
+    fn drop(&mut self) {
+        self.scope.handles().close_all(self.id);
+    }
+}

@@ -1,0 +1,261 @@
+//! Open files: the scope's table of them, and what can be done through one.
+
+use std::io::SeekFrom;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::Files;
+use super::entries::without_set_id;
+use super::walk::Place;
+use crate::fs::{
+    Attributes, Errno, FileKind, FsResult, Metadata, Mode, MountFile, MountPoint, OpenOptions,
+};
+
+const FIRST: u32 = 3;
+const OFFSET_MAX: u64 = i64::MAX as u64;
+
+/// An open file. 0, 1 and 2 are the standard streams, which [`Host`](crate::engine::Host) serves.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Handle(pub u32);
+
+impl Handle {
+    /// Standard input.
+    pub const STDIN: Self = Self(0);
+    /// Standard output.
+    pub const STDOUT: Self = Self(1);
+    /// Standard error.
+    pub const STDERR: Self = Self(2);
+
+    /// Whether it is one of the three standard streams.
+    pub fn is_stream(self) -> bool {
+        self.0 < FIRST
+    }
+}
+
+pub(super) enum Opened {
+    File { file: Box<dyn MountFile>, inode: u64 },
+    Dir(Metadata),
+    Null,
+}
+
+pub(super) struct Open {
+    owner: u64,
+    path: PathBuf,
+    point: MountPoint,
+    device: u64,
+    options: OpenOptions,
+    position: AtomicU64,
+    opened: Opened,
+}
+
+impl Open {
+    pub(super) fn new(owner: u64, place: Place<'_>, options: OpenOptions, opened: Opened) -> Self {
+        let (device, point) = (place.device(), place.point.clone());
+        Self { owner, path: place.path, point, device, options, position: 0.into(), opened }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Table {
+    slots: Vec<Option<Arc<Open>>>,
+    free: Vec<usize>,
+    owners: u64,
+}
+
+impl Table {
+    pub(super) fn new_owner(&mut self) -> u64 {
+        self.owners += 1;
+        self.owners
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.slots.len() - self.free.len()
+    }
+
+    pub(super) fn insert(&mut self, open: Open) -> Handle {
+        let index = self.free.pop().unwrap_or_else(|| {
+            self.slots.push(None);
+            self.slots.len() - 1
+        });
+        self.slots[index] = Some(Arc::new(open));
+        Handle(index as u32 + FIRST)
+    }
+
+    pub(super) fn holds(&self, device: u64, inode: u64) -> bool {
+        self.slots.iter().flatten().any(|open| {
+            open.device == device
+                && matches!(open.opened, Opened::File { inode: held, .. } if held == inode)
+        })
+    }
+
+    pub(super) fn close_all(&mut self, owner: u64) {
+        for (index, slot) in self.slots.iter_mut().enumerate() {
+            if slot.take_if(|open| open.owner == owner).is_some() {
+                self.free.push(index);
+            }
+        }
+    }
+
+    fn get(&self, handle: Handle, owner: u64) -> FsResult<&Arc<Open>> {
+        let slot = handle.0.checked_sub(FIRST).and_then(|index| self.slots.get(index as usize));
+        slot.and_then(Option::as_ref).filter(|open| open.owner == owner).ok_or(Errno::EBADF)
+    }
+}
+
+impl Files {
+    /// Closes a handle.
+    pub fn close(&self, handle: Handle) -> FsResult<()> {
+        let mut table = self.scope.handles();
+        table.get(handle, self.id)?;
+        let index = (handle.0 - FIRST) as usize;
+        table.slots[index] = None;
+        table.free.push(index);
+        Ok(())
+    }
+
+    /// Whether this guest has a file open for writing, and so may have something to flush.
+    pub fn has_open_writers(&self) -> bool {
+        self.scope
+            .handles()
+            .slots
+            .iter()
+            .flatten()
+            .any(|open| open.owner == self.id && open.options.write)
+    }
+
+    /// The path that a handle was opened at, and how.
+    pub fn opened_as(&self, handle: Handle) -> FsResult<(PathBuf, OpenOptions)> {
+        self.get(handle).map(|open| (open.path.clone(), open.options))
+    }
+
+    /// Reads at the handle's position, and advances it. 0 means the end.
+    pub async fn read(&self, handle: Handle, buffer: &mut [u8]) -> FsResult<usize> {
+        let open = self.get(handle)?;
+        let count = read_at(&open, buffer, open.position.load(Relaxed)).await?;
+        open.position.fetch_add(count as u64, Relaxed);
+        Ok(count)
+    }
+
+    /// Reads at an offset.
+    pub async fn read_at(&self, handle: Handle, buffer: &mut [u8], offset: u64) -> FsResult<usize> {
+        read_at(&*self.get(handle)?, buffer, offset).await
+    }
+
+    /// Writes all of `data` or none at the handle's position, and advances it.
+    pub async fn write(&self, handle: Handle, data: &[u8]) -> FsResult<()> {
+        let open = self.get(handle)?;
+        let end = self.write_open(&open, data, open.position.load(Relaxed)).await?;
+        open.position.store(end, Relaxed);
+        Ok(())
+    }
+
+    /// Writes all of `data` or none at an offset, or at the end if the handle appends.
+    pub async fn write_at(&self, handle: Handle, data: &[u8], offset: u64) -> FsResult<()> {
+        self.write_open(&*self.get(handle)?, data, offset).await.map(drop)
+    }
+
+    /// Moves the handle's position, and returns it.
+    pub async fn seek(&self, handle: Handle, to: SeekFrom) -> FsResult<u64> {
+        if handle.is_stream() {
+            return Err(Errno::ESPIPE);
+        }
+        let open = self.get(handle)?;
+        let position = match to {
+            SeekFrom::Start(offset) => Some(offset),
+            SeekFrom::Current(step) => open.position.load(Relaxed).checked_add_signed(step),
+            SeekFrom::End(step) => self.fstat(handle).await?.size.checked_add_signed(step),
+        };
+        let position = position.filter(|&position| position <= OFFSET_MAX).ok_or(Errno::EINVAL)?;
+        open.position.store(position, Relaxed);
+        Ok(position)
+    }
+
+    /// Describes an open file.
+    pub async fn fstat(&self, handle: Handle) -> FsResult<Metadata> {
+        let device = Metadata::new(FileKind::Other, 0);
+        if handle.is_stream() {
+            return Ok(device);
+        }
+        let open = self.get(handle)?;
+        Ok(match &open.opened {
+            Opened::File { file, inode } => {
+                Metadata { device: open.device, inode: *inode, ..file.stat().await? }
+            }
+            Opened::Dir(found) => *found,
+            Opened::Null => device,
+        })
+    }
+
+    /// Cuts or extends an open file.
+    pub async fn set_len(&self, handle: Handle, size: u64) -> FsResult<()> {
+        let open = self.get(handle)?;
+        let file = match &open.opened {
+            Opened::File { file, .. } if open.options.write && size <= OFFSET_MAX => file,
+            _ => return Err(Errno::EINVAL),
+        };
+        let old = file.stat().await?.size;
+        self.grow(&open.point, size.saturating_sub(old), file.set_len(size)).await?;
+        self.shrink(&open.point, old.saturating_sub(size));
+        Ok(())
+    }
+
+    /// Waits until what was written is durable.
+    pub async fn sync(&self, handle: Handle) -> FsResult<()> {
+        if handle.is_stream() {
+            return Err(Errno::EINVAL);
+        }
+        match &self.get(handle)?.opened {
+            Opened::File { file, .. } => file.sync().await,
+            Opened::Dir(_) | Opened::Null => Ok(()),
+        }
+    }
+
+    /// Changes the mode or times of an open file. Setuid and setgid bits are dropped.
+    pub async fn set_file_attributes(
+        &self,
+        handle: Handle,
+        attributes: Attributes,
+    ) -> FsResult<()> {
+        let open = self.get(handle)?;
+        match &open.opened {
+            Opened::File { .. } if open.point.mode == Mode::ReadOnly => Err(Errno::EROFS),
+            Opened::File { file, .. } => {
+                self.permit("setattr", &open.path, true).await?;
+                file.set_attributes(without_set_id(attributes)).await
+            }
+            Opened::Dir(_) => self.set_attributes(&open.path, attributes, true).await,
+            Opened::Null => Err(Errno::EPERM),
+        }
+    }
+
+    fn get(&self, handle: Handle) -> FsResult<Arc<Open>> {
+        self.scope.handles().get(handle, self.id).cloned()
+    }
+
+    /// Returns where the write ended.
+    async fn write_open(&self, open: &Open, data: &[u8], offset: u64) -> FsResult<u64> {
+        let file = match &open.opened {
+            _ if !open.options.write => return Err(Errno::EBADF),
+            Opened::File { file, .. } if !data.is_empty() => file,
+            _ => return Ok(offset),
+        };
+        let length = data.len() as u64;
+        if open.options.append {
+            return self.grow(&open.point, length, file.append(data)).await;
+        }
+        let end =
+            offset.checked_add(length).filter(|&end| end <= OFFSET_MAX).ok_or(Errno::EFBIG)?;
+        let growth = end.saturating_sub(file.stat().await?.size);
+        self.grow(&open.point, growth, file.write_at(data, offset)).await.map(|()| end)
+    }
+}
+
+async fn read_at(open: &Open, buffer: &mut [u8], offset: u64) -> FsResult<usize> {
+    match &open.opened {
+        _ if !open.options.read => Err(Errno::EBADF),
+        Opened::File { file, .. } => Ok(file.read_at(buffer, offset).await?.min(buffer.len())),
+        Opened::Dir(_) => Err(Errno::EISDIR),
+        Opened::Null => Ok(0),
+    }
+}

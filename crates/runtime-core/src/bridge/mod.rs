@@ -1,0 +1,16 @@
+//! The bridge: every file operation and tool call of a guest passes through here.
+
+mod dispatch;
+mod entries;
+mod files;
+mod handles;
+mod links;
+mod open;
+mod quota;
+mod scope;
+mod walk;
+
+pub use dispatch::Dispatch;
+pub use files::Files;
+pub use handles::Handle;
+pub use scope::Scope;

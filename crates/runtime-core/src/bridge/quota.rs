@@ -1,0 +1,101 @@
+//! What a scope has used of its limits.
+
+use super::Files;
+use crate::fs::{Errno, FsResult, MountPoint};
+use crate::{Limit, Limits};
+
+/// What a new entry is assumed to take in a tree that is held in memory.
+const ENTRY_BYTES: u64 = 512;
+
+pub(super) struct Usage {
+    pub(super) limits: Limits,
+    pub(super) reached: Vec<Limit>,
+    disk_growth: u64,
+    files_created: u64,
+    tool_calls: u64,
+}
+
+impl Usage {
+    pub(super) fn new(limits: Limits) -> Self {
+        Self { limits, reached: Vec::new(), disk_growth: 0, files_created: 0, tool_calls: 0 }
+    }
+
+    pub(super) fn count_tool_call(&mut self) -> Result<(), Limit> {
+        if self.tool_calls >= self.limits.tool_calls {
+            return Err(Limit::ToolCalls(self.limits.tool_calls));
+        }
+        self.tool_calls += 1;
+        Ok(())
+    }
+
+    /// An errno has no room for a limit's message, so that is kept for the end of the run.
+    pub(super) fn refuse<T>(&mut self, limit: Limit, errno: Errno) -> FsResult<T> {
+        if !self.reached.contains(&limit) {
+            self.reached.push(limit);
+        }
+        Err(errno)
+    }
+}
+
+impl Files {
+    /// Does `change`, which adds `bytes` to `point`, if the quota has room for all of them.
+    pub(super) async fn grow<T>(
+        &self,
+        point: &MountPoint,
+        bytes: u64,
+        change: impl Future<Output = FsResult<T>>,
+    ) -> FsResult<T> {
+        if point.mount.held_bytes().is_some() {
+            let _racing_runs_wait = self.dispatch.lock().await;
+            self.check_held(bytes)?;
+            return change.await;
+        }
+        {
+            let mut usage = self.scope.usage();
+            let limit = usage.limits.disk_growth;
+            if bytes > limit.saturating_sub(usage.disk_growth) {
+                return usage.refuse(Limit::DiskGrowth(limit), Errno::ENOSPC);
+            }
+            usage.disk_growth += bytes;
+        }
+        change.await.inspect_err(|_| self.shrink(point, bytes))
+    }
+
+    /// Gives back bytes that were freed on `point`.
+    pub(super) fn shrink(&self, point: &MountPoint, bytes: u64) {
+        if point.mount.held_bytes().is_none() {
+            let mut usage = self.scope.usage();
+            usage.disk_growth = usage.disk_growth.saturating_sub(bytes);
+        }
+    }
+
+    /// Does `change`, which makes an entry on `point`, if the quotas have room for one more.
+    pub(super) async fn create<T>(
+        &self,
+        point: &MountPoint,
+        change: impl Future<Output = FsResult<T>>,
+    ) -> FsResult<T> {
+        {
+            let mut usage = self.scope.usage();
+            let limit = usage.limits.files_created;
+            if usage.files_created >= limit {
+                return usage.refuse(Limit::FilesCreated(limit), Errno::EDQUOT);
+            }
+        }
+        if point.mount.held_bytes().is_some() {
+            self.check_held(ENTRY_BYTES)?;
+        }
+        change.await.inspect(|_| self.scope.usage().files_created += 1)
+    }
+
+    fn check_held(&self, more: u64) -> FsResult<()> {
+        let points = self.dispatch.resolver().mounts().iter().chain(self.scope.scratch_if_made());
+        let held: u64 = points.filter_map(|point| point.mount.held_bytes()).sum();
+        let mut usage = self.scope.usage();
+        let limit = usage.limits.held_bytes;
+        if more > limit.saturating_sub(held) {
+            return usage.refuse(Limit::HeldBytes(limit), Errno::ENOSPC);
+        }
+        Ok(())
+    }
+}

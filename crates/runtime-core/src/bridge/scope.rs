@@ -1,0 +1,93 @@
+//! What one run, session or shell line owns.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::OnceCell;
+
+use super::handles::Table;
+use super::quota::Usage;
+use crate::fs::{MemoryMount, Mode, MountPoint, Resolver};
+use crate::{Limit, Limits};
+
+/// The scratch tree, open handles, quotas and rights of one run, session or shell line. Made by
+/// [`Dispatch::scope`](crate::Dispatch::scope). Clones are the same scope.
+#[derive(Clone)]
+pub struct Scope(Arc<Owned>);
+
+struct Owned {
+    rights: bool,
+    scratch: OnceLock<MountPoint>,
+    root_mount_lacks_tmp: OnceCell<bool>,
+    handles: Mutex<Table>,
+    usage: Mutex<Usage>,
+}
+
+impl Scope {
+    /// Without `rights`, its guests see no mount and no tool.
+    pub(crate) fn new(limits: Limits, rights: bool) -> Self {
+        Self(Arc::new(Owned {
+            rights,
+            scratch: OnceLock::new(),
+            root_mount_lacks_tmp: OnceCell::new(),
+            handles: Mutex::default(),
+            usage: Mutex::new(Usage::new(limits)),
+        }))
+    }
+
+    /// The limits in force.
+    pub fn limits(&self) -> Limits {
+        self.usage().limits
+    }
+
+    pub(crate) fn has_rights(&self) -> bool {
+        self.0.rights
+    }
+
+    /// Starts the quotas afresh, for a session's next call.
+    pub(crate) fn renew(&self, limits: Limits) {
+        *self.usage() = Usage::new(limits);
+    }
+
+    /// The quotas that refused something since the last time this was asked.
+    pub(crate) fn take_reached(&self) -> Vec<Limit> {
+        std::mem::take(&mut self.usage().reached)
+    }
+
+    pub(super) fn count_tool_call(&self) -> Result<Limits, Limit> {
+        let mut usage = self.usage();
+        usage.count_tool_call().map(|()| usage.limits)
+    }
+
+    /// Made on first use, since most runs never touch it.
+    pub(super) fn scratch(&self, resolver: &Resolver) -> &MountPoint {
+        self.0.scratch.get_or_init(|| {
+            let tree = MemoryMount::new();
+            let above_mounts = resolver.mounts().iter().filter_map(|point| point.path.parent());
+            for folder in above_mounts.chain([Path::new("/tmp")]) {
+                let relative = folder.strip_prefix("/").unwrap_or(folder);
+                tree.create_dir_all(relative).expect("a new tree holds only folders");
+            }
+            MountPoint::new("/", Arc::new(tree), Mode::ReadWrite)
+        })
+    }
+
+    pub(super) fn scratch_if_made(&self) -> Option<&MountPoint> {
+        self.0.scratch.get()
+    }
+
+    /// `/tmp` always exists, so it is scratch under a mount at `/` that has none.
+    pub(super) async fn lacks_tmp(&self, root: &MountPoint) -> bool {
+        let look = async || root.mount.stat(Path::new("tmp")).await.is_err();
+        *self.0.root_mount_lacks_tmp.get_or_init(look).await
+    }
+
+    pub(super) fn handles(&self) -> MutexGuard<'_, Table> {
+        self.0.handles.lock()
+    }
+
+    pub(super) fn usage(&self) -> MutexGuard<'_, Usage> {
+        self.0.usage.lock()
+    }
+}

@@ -1,0 +1,87 @@
+//! What runs and evaluations have in common.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::{CancellationToken, Dialect, Limits, OutputSink, Scope, Stages};
+
+/// Environment variables.
+pub type Env = BTreeMap<String, String>;
+
+/// The settings that [`RunArgs`](crate::RunArgs) and [`EvalArgs`](crate::EvalArgs) share.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct CallOptions {
+    /// The dialect of the source.
+    pub dialect: Dialect,
+    /// The guest's environment, on top of the workspace's. Nothing of the host's is passed.
+    pub env: Env,
+    /// The working directory. `None` is the workspace's.
+    pub cwd: Option<PathBuf>,
+    /// `None` is the workspace's limits.
+    pub limits: Option<Limits>,
+    /// Stops the guest, with the outcome `cancelled`.
+    pub cancel: Option<CancellationToken>,
+    /// Receives the output instead of the result.
+    pub sink: Option<Arc<dyn OutputSink>>,
+    /// The scope to join, as the stages of a shell line do. With `None` the call gets its own.
+    pub scope: Option<Scope>,
+    /// For a shell: how to run the commands that other runtimes capture. The workspace sets it.
+    pub stages: Stages,
+}
+
+impl fmt::Debug for CallOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The environment's values may be secrets.
+        f.debug_struct("CallOptions")
+            .field("dialect", &self.dialect)
+            .field("env", &self.env.keys())
+            .field("cwd", &self.cwd)
+            .field("limits", &self.limits)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Chained setters for a type with an `options: CallOptions` field.
+macro_rules! option_setters {
+    () => {
+        /// Sets the dialect of the source.
+        pub fn dialect(mut self, dialect: $crate::Dialect) -> Self {
+            self.options.dialect = dialect;
+            self
+        }
+
+        /// Sets an environment variable.
+        pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+            self.options.env.insert(name.into(), value.into());
+            self
+        }
+
+        /// Sets the working directory, a guest path.
+        pub fn cwd(mut self, cwd: impl Into<std::path::PathBuf>) -> Self {
+            self.options.cwd = Some(cwd.into());
+            self
+        }
+
+        /// Replaces the workspace's limits for this call.
+        pub fn limits(mut self, limits: $crate::Limits) -> Self {
+            self.options.limits = Some(limits);
+            self
+        }
+
+        /// Stops the guest when `token` is cancelled.
+        pub fn cancel(mut self, token: $crate::CancellationToken) -> Self {
+            self.options.cancel = Some(token);
+            self
+        }
+
+        /// Streams the output to `sink` instead of capturing it in the result.
+        pub fn sink(mut self, sink: std::sync::Arc<dyn $crate::OutputSink>) -> Self {
+            self.options.sink = Some(sink);
+            self
+        }
+    };
+}
+pub(crate) use option_setters;

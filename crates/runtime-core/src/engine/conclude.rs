@@ -1,0 +1,133 @@
+//! From how a job ended to the caller's result.
+
+use super::supervise::{Stop, Watch};
+use super::{Descriptor, FailureKind, Host, Reply};
+use crate::{EvalError, EvalErrorKind, EvalResult, EvalStatus, Limit, Outcome, RunResult, Value};
+
+/// How a call ended.
+#[derive(Default)]
+pub(super) struct Ending {
+    outcome: Outcome,
+    exit_code: i32,
+    value: Option<Value>,
+    status: EvalStatus,
+    failure: Option<(EvalErrorKind, String)>,
+    pub(super) notices: Vec<String>,
+}
+
+impl Ending {
+    /// A guest that was stopped has that outcome, whatever it replied afterwards.
+    pub(super) fn new(
+        engine: &Descriptor,
+        host: &Host,
+        reply: Option<Reply>,
+        stop: Option<Stop>,
+    ) -> Self {
+        let out_of_memory = || {
+            let limit = Limit::Memory(host.limits().memory_for(engine.reach));
+            Self::announced(Outcome::OutOfMemory, EvalErrorKind::Limit, limit.to_string())
+        };
+        match (stop, reply) {
+            (Some(Stop::Deadline), _) => {
+                let message = Limit::Timeout(host.limits().timeout).to_string();
+                Self::announced(Outcome::TimedOut, EvalErrorKind::Limit, message)
+            }
+            (Some(Stop::Cancelled), _) | (None, None) => {
+                Self::announced(Outcome::Cancelled, EvalErrorKind::Cancelled, "cancelled".into())
+            }
+            (None, Some(reply)) => match reply {
+                Reply::Exited(0) => Self::default(),
+                Reply::Exited(exit_code) => Self {
+                    exit_code,
+                    ..Self::failed(EvalErrorKind::Raised, format!("exited with code {exit_code}"))
+                },
+                Reply::Value(value) => Self { value, ..Self::default() },
+                Reply::Incomplete(message) => Self {
+                    status: EvalStatus::Incomplete,
+                    ..Self::failed(EvalErrorKind::Syntax, message)
+                },
+                Reply::Failed(failure) => match failure.kind {
+                    FailureKind::Syntax => Self::failed(EvalErrorKind::Syntax, failure.message),
+                    FailureKind::Raised => Self::failed(EvalErrorKind::Raised, failure.message),
+                    FailureKind::Unconvertible => {
+                        Self::failed(EvalErrorKind::Unconvertible, failure.message)
+                    }
+                    FailureKind::Memory => out_of_memory(),
+                    FailureKind::Import => Self {
+                        notices: engine.import_hint.into_iter().map(String::from).collect(),
+                        ..Self::failed(EvalErrorKind::Raised, failure.message)
+                    },
+                },
+                Reply::OverLimit(limit) => {
+                    Self::announced(Outcome::Exited, EvalErrorKind::Limit, limit.to_string())
+                }
+                Reply::OutOfMemory => out_of_memory(),
+                Reply::Crashed(reason) => {
+                    let message = format!("the {} engine crashed: {reason}", engine.name);
+                    Self::announced(Outcome::Crashed, EvalErrorKind::Crashed, message)
+                }
+            },
+        }
+    }
+
+    fn failed(kind: EvalErrorKind, message: String) -> Self {
+        Self { exit_code: 1, failure: Some((kind, message)), ..Self::default() }
+    }
+
+    /// A failure that the guest has not printed itself.
+    fn announced(outcome: Outcome, kind: EvalErrorKind, message: String) -> Self {
+        let exit_code = outcome.exit_code().unwrap_or(1);
+        Self { outcome, exit_code, notices: vec![message.clone()], ..Self::failed(kind, message) }
+    }
+
+    /// Ends the output and makes the result.
+    pub(super) async fn conclude(
+        mut self,
+        engine: &Descriptor,
+        host: &Host,
+        mut watch: Watch<'_>,
+    ) -> Concluded {
+        let reached = host.files().scope().take_reached();
+        self.notices.splice(0..0, reached.iter().map(Limit::to_string));
+        let (stdout, stderr, truncated) = host.output().finish(&self.notices);
+        // Output that a stalled sink never took must not pass for a clean run.
+        if let (Err(stop), Outcome::Exited) = (watch.drain().await, self.outcome) {
+            self = Self::new(engine, host, None, Some(stop));
+        }
+        let Self { outcome, exit_code, value, status, failure, .. } = self;
+        let duration = watch.started.elapsed();
+        let transcript = RunResult {
+            stdout,
+            stderr,
+            exit_code,
+            outcome,
+            truncated,
+            duration,
+            engine: engine.name.into(),
+        };
+        let (kind, error) = failure.unzip();
+        Concluded {
+            kind,
+            result: EvalResult { value, status, error, session_reset: false, transcript },
+        }
+    }
+}
+
+pub(super) struct Concluded {
+    kind: Option<EvalErrorKind>,
+    pub(super) result: EvalResult,
+}
+
+impl Concluded {
+    /// Outside a session, a failure is an error.
+    pub(super) fn strictly(self) -> Result<EvalResult, EvalError> {
+        match self.kind {
+            Some(kind) => Err(EvalError::new(
+                kind,
+                self.result.error.unwrap_or_default(),
+                self.result.transcript,
+            )),
+            None => Ok(self.result),
+        }
+    }
+}

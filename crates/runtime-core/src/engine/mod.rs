@@ -1,0 +1,112 @@
+//! What every engine needs, written once.
+//!
+//! An engine implements [`Engine`], which starts guests, and [`Guest`], which does one [`Job`] at a
+//! time against a [`Host`]. [`EngineRuntime`] turns that into a
+//! [`LanguageRuntime`](crate::LanguageRuntime) and an [`Evaluator`](crate::Evaluator), with
+//! queueing, deadlines, cancellation, output capture, notices and sessions.
+
+mod capture;
+mod conclude;
+mod host;
+mod job;
+mod output;
+mod prepare;
+mod runtime;
+mod serve;
+mod sessions;
+mod supervise;
+mod tool_calls;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+pub use host::Host;
+pub use job::{EvalJob, Failure, FailureKind, Job, Reply, RunJob, Source};
+pub use output::Output;
+pub use runtime::EngineRuntime;
+pub use serve::CallError;
+use tokio::sync::Semaphore;
+
+use crate::fs::MountPoint;
+pub use crate::value::ValueBudget;
+use crate::{Capabilities, Language, PoolLimits, Reach, Result};
+
+/// A pool of one kind of interpreter: the costly parts, shared by many workspaces.
+#[async_trait]
+pub trait Engine: Send + Sync + 'static {
+    /// One interpreter.
+    type Guest: Guest;
+
+    /// What the engine is.
+    fn descriptor(&self) -> &Descriptor;
+
+    /// The pool's places for runs and sessions.
+    fn capacity(&self) -> &Capacity;
+
+    /// The engine's own files, such as a standard library, to show to its guests.
+    fn library(&self) -> Option<MountPoint> {
+        None
+    }
+
+    /// A guest that holds nothing of any other. `job` is the first that it will be given.
+    async fn start(&self, job: &Job, host: &Arc<Host>) -> Result<Self::Guest>;
+}
+
+/// One interpreter, for one run or one session. Dropping it must stop it, in the middle of a job
+/// too: that is how deadlines and cancellation work.
+#[async_trait]
+pub trait Guest: Send + 'static {
+    /// Does a job. The future must return to the executor every few milliseconds.
+    async fn execute(&mut self, job: Job, host: &Arc<Host>) -> Reply;
+
+    /// Called after a job was abandoned at a deadline or a cancellation, before the guest is
+    /// dropped. It passes on output that the guest wrote and `host` has not yet seen.
+    fn salvage(&mut self, _host: &Host) {}
+}
+
+/// What an engine is.
+#[derive(Debug, Clone, Copy)]
+pub struct Descriptor {
+    /// Its name.
+    pub name: &'static str,
+    /// Its language.
+    pub language: Language,
+    /// The command words that it claims in a shell line.
+    pub captures: &'static [&'static str],
+    /// What holds its guests.
+    pub reach: Reach,
+    /// What it can do beyond running code.
+    pub capabilities: Capabilities,
+    /// Switches that ask for what it does anyway, and so need no notice.
+    pub idle_switches: &'static [&'static str],
+    /// Whether its guests watch [`Host::interrupted`], so that a session can outlive a deadline.
+    pub interruptible: bool,
+    /// Added to the error of an import that failed: where else the program could run.
+    pub import_hint: Option<&'static str>,
+}
+
+/// A pool's places for runs and sessions.
+#[derive(Debug)]
+pub struct Capacity {
+    limits: PoolLimits,
+    runs: Semaphore,
+    sessions: Arc<Semaphore>,
+}
+
+impl Capacity {
+    /// Places for this many. There is always one for a run.
+    pub fn new(limits: PoolLimits) -> Self {
+        let places = |count: usize| Semaphore::new(count.min(Semaphore::MAX_PERMITS));
+        Self {
+            limits,
+            runs: places(limits.concurrent_runs.max(1)),
+            sessions: Arc::new(places(limits.sessions)),
+        }
+    }
+}
+
+impl Default for Capacity {
+    fn default() -> Self {
+        Self::new(PoolLimits::default())
+    }
+}

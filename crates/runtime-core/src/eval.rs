@@ -1,0 +1,156 @@
+//! The arguments and the results of evaluating code for its value.
+
+use std::fmt;
+use std::ops::Deref;
+
+use crate::call::option_setters;
+use crate::{CallOptions, Error, Map, RunResult, Value};
+
+/// Code whose last expression is its value.
+///
+/// ```
+/// let args = runtime_core::EvalArgs::new("price * 2").input("price", 21).session("chat-7");
+/// assert!(args.session.is_some());
+/// ```
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+#[must_use]
+pub struct EvalArgs {
+    /// The source.
+    pub code: String,
+    /// Values bound as globals.
+    pub inputs: Map,
+    /// The session whose namespace the code runs in. With `None` the state is thrown away.
+    pub session: Option<SessionId>,
+    /// Environment, working directory, limits, cancellation and streaming.
+    pub options: CallOptions,
+}
+
+impl EvalArgs {
+    /// Evaluates `code` with no inputs and no session.
+    pub fn new(code: impl Into<String>) -> Self {
+        Self {
+            code: code.into(),
+            inputs: Map::new(),
+            session: None,
+            options: CallOptions::default(),
+        }
+    }
+
+    /// Binds a global.
+    pub fn input(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.inputs.insert(name.into(), value.into());
+        self
+    }
+
+    /// Runs in a session, which starts on first use.
+    pub fn session(mut self, id: impl Into<SessionId>) -> Self {
+        self.session = Some(id.into());
+        self
+    }
+
+    option_setters!();
+}
+
+/// The name of a session, private to one runtime of one workspace.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct SessionId(String);
+
+impl<T: Into<String>> From<T> for SessionId {
+    fn from(id: T) -> Self {
+        Self(id.into())
+    }
+}
+
+impl fmt::Display for SessionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A value and its transcript, to which it dereferences.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct EvalResult {
+    /// The last expression. `None` is "no value": the code ended in a statement, or failed.
+    pub value: Option<Value>,
+    /// Whether the source was whole.
+    pub status: EvalStatus,
+    /// In a session, a short statement of what failed.
+    pub error: Option<String>,
+    /// The session lost its variables, during this call or since the last one.
+    pub session_reset: bool,
+    /// Output, exit code and outcome.
+    pub transcript: RunResult,
+}
+
+impl Deref for EvalResult {
+    type Target = RunResult;
+
+    fn deref(&self) -> &RunResult {
+        &self.transcript
+    }
+}
+
+/// What the parser made of a session's source.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum EvalStatus {
+    /// It ran, or can never be valid.
+    #[default]
+    Complete,
+    /// More lines could finish it. Nothing ran, and nothing was printed.
+    Incomplete,
+}
+
+/// An evaluation that failed outside a session, or that could not start.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct EvalError {
+    /// The kind of failure.
+    pub kind: EvalErrorKind,
+    /// A short statement, such as `ZeroDivisionError: division by zero`.
+    pub message: String,
+    /// What was printed, with the traceback. `None` if the call could not start.
+    pub transcript: Option<Box<RunResult>>,
+    /// Why the call could not start.
+    pub cause: Option<Box<Error>>,
+}
+
+/// The kind of an [`EvalError`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EvalErrorKind {
+    /// The source does not parse.
+    Syntax,
+    /// The code raised an exception or exited with a failure.
+    Raised,
+    /// The value is of a kind that cannot cross to the host.
+    Unconvertible,
+    /// A limit was reached.
+    Limit,
+    /// The call's token was cancelled.
+    Cancelled,
+    /// The engine died.
+    Crashed,
+    /// Policy refused.
+    Denied,
+    /// The call could not start.
+    Unavailable,
+}
+
+impl EvalError {
+    /// A failure of code that ran, or was refused with a transcript.
+    pub fn new(kind: EvalErrorKind, message: impl Into<String>, transcript: RunResult) -> Self {
+        Self { kind, message: message.into(), transcript: Some(Box::new(transcript)), cause: None }
+    }
+}
+
+impl From<Error> for EvalError {
+    fn from(error: Error) -> Self {
+        let kind = match error {
+            Error::Limit(_) => EvalErrorKind::Limit,
+            _ => EvalErrorKind::Unavailable,
+        };
+        Self { kind, message: error.to_string(), transcript: None, cause: Some(Box::new(error)) }
+    }
+}

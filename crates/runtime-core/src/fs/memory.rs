@@ -1,0 +1,337 @@
+//! A file tree in host memory: memory mounts and scratch.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::SystemTime;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+
+use super::{
+    Attributes, DirEntry, Errno, FileKind, FsResult, Metadata, Mount, MountFile, OpenOptions,
+};
+
+/// What an entry holds beside its content: its node and a name of the greatest length.
+const ENTRY_BYTES: u64 = 512;
+
+/// A file tree in host memory. Clones share the tree.
+///
+/// ```
+/// let mount = runtime_core::fs::MemoryMount::new();
+/// mount.insert("data/a.txt", "hello")?;
+/// assert_eq!(mount.read("data/a.txt")?, b"hello");
+/// # Ok::<(), runtime_core::fs::Errno>(())
+/// ```
+#[derive(Clone)]
+pub struct MemoryMount {
+    /// Locked for any change of structure, before the lock of a node.
+    root: Arc<Mutex<Arc<Node>>>,
+    ledger: Arc<Ledger>,
+}
+
+#[derive(Default)]
+struct Ledger {
+    held: AtomicU64,
+    inodes: AtomicU64,
+}
+
+struct Node {
+    state: Mutex<State>,
+    ledger: Arc<Ledger>,
+}
+
+struct State {
+    metadata: Metadata,
+    /// A file's content or a link's target.
+    data: Vec<u8>,
+    children: BTreeMap<OsString, Arc<Node>>,
+}
+
+impl Default for MemoryMount {
+    fn default() -> Self {
+        let ledger = Arc::default();
+        Self { root: Arc::new(Mutex::new(Node::new(&ledger, FileKind::Dir, 0o755))), ledger }
+    }
+}
+
+impl MemoryMount {
+    /// An empty tree.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Writes a file from the host, making the folders above it. No limit applies.
+    pub fn insert(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> FsResult<()> {
+        let path = host_given(path.as_ref())?;
+        self.create_dir_all(path.parent().ok_or(Errno::EISDIR)?)?;
+        self.open_node(path, OpenOptions::WRITE)?.write(content.as_ref(), Some(0)).map(drop)
+    }
+
+    /// Reads a file from the host.
+    pub fn read(&self, path: impl AsRef<Path>) -> FsResult<Vec<u8>> {
+        let node = self.open_node(host_given(path.as_ref())?, OpenOptions::READ)?;
+        Ok(node.state.lock().data.clone())
+    }
+
+    pub(crate) fn create_dir_all(&self, path: &Path) -> FsResult<()> {
+        let mut prefix = PathBuf::new();
+        for name in path {
+            prefix.push(name);
+            match self.add(&self.root.lock(), &prefix, FileKind::Dir, 0o755) {
+                Ok(_) | Err(Errno::EEXIST) => {}
+                Err(errno) => return Err(errno),
+            }
+        }
+        Ok(())
+    }
+
+    fn find(&self, path: &Path) -> FsResult<Arc<Node>> {
+        self.root.lock().descend(path)
+    }
+
+    fn add(&self, root: &Arc<Node>, path: &Path, kind: FileKind, mode: u32) -> FsResult<Arc<Node>> {
+        let (parent, name) = root.parent_of(path, Errno::EEXIST)?;
+        if parent.child(name).is_ok() {
+            return Err(Errno::EEXIST);
+        }
+        let node = Node::new(&self.ledger, kind, mode);
+        parent.set_child(name, Some(node.clone()));
+        Ok(node)
+    }
+
+    fn remove(&self, path: &Path, dir: bool) -> FsResult<()> {
+        let root = self.root.lock();
+        let (parent, name) = root.parent_of(path, Errno::EBUSY)?;
+        parent.child(name)?.check_removable(dir)?;
+        parent.set_child(name, None);
+        Ok(())
+    }
+
+    fn open_node(&self, path: &Path, options: OpenOptions) -> FsResult<Arc<Node>> {
+        let root = self.root.lock();
+        let node = match root.descend(path) {
+            Err(Errno::ENOENT) if options.create => {
+                return self.add(&root, path, FileKind::File, options.mode);
+            }
+            Ok(_) if options.create && options.exclusive => return Err(Errno::EEXIST),
+            found => found?,
+        };
+        match node.kind() {
+            FileKind::Dir => Err(Errno::EISDIR),
+            FileKind::Symlink => Err(Errno::ELOOP),
+            _ if options.truncate => node.resize(&mut node.state.lock(), 0).map(|()| node.clone()),
+            _ => Ok(node),
+        }
+    }
+}
+
+/// The host may spell a path with a leading slash, but not with `.` or `..`.
+fn host_given(path: &Path) -> FsResult<&Path> {
+    let path = path.strip_prefix("/").unwrap_or(path);
+    if path.iter().any(|name| name == ".." || name == ".") { Err(Errno::EINVAL) } else { Ok(path) }
+}
+
+#[async_trait]
+impl Mount for MemoryMount {
+    async fn stat(&self, path: &Path) -> FsResult<Metadata> {
+        Ok(self.find(path)?.state.lock().metadata)
+    }
+
+    async fn read_dir(&self, path: &Path) -> FsResult<Vec<DirEntry>> {
+        let root = self.root.lock();
+        let node = root.descend(path)?;
+        let state = node.state.lock();
+        if !state.metadata.is_dir() {
+            return Err(Errno::ENOTDIR);
+        }
+        let children = state.children.iter();
+        Ok(children
+            .map(|(name, child)| DirEntry { name: name.clone(), kind: child.kind() })
+            .collect())
+    }
+
+    async fn open(&self, path: &Path, options: OpenOptions) -> FsResult<Box<dyn MountFile>> {
+        Ok(Box::new(self.open_node(path, options)?))
+    }
+
+    async fn read_link(&self, path: &Path) -> FsResult<PathBuf> {
+        let node = self.find(path)?;
+        if node.kind() != FileKind::Symlink {
+            return Err(Errno::EINVAL);
+        }
+        let target = node.state.lock().data.clone();
+        Ok(<OsString as std::os::unix::ffi::OsStringExt>::from_vec(target).into())
+    }
+
+    async fn create_dir(&self, path: &Path, mode: u32) -> FsResult<()> {
+        self.add(&self.root.lock(), path, FileKind::Dir, mode).map(drop)
+    }
+
+    async fn remove_dir(&self, path: &Path) -> FsResult<()> {
+        self.remove(path, true)
+    }
+
+    async fn remove_file(&self, path: &Path) -> FsResult<()> {
+        self.remove(path, false)
+    }
+
+    async fn rename(&self, from: &Path, to: &Path) -> FsResult<()> {
+        let root = self.root.lock();
+        let (from_parent, from_name) = root.parent_of(from, Errno::EBUSY)?;
+        let (to_parent, to_name) = root.parent_of(to, Errno::EBUSY)?;
+        let node = from_parent.child(from_name)?;
+        if from == to {
+            return Ok(());
+        } else if to.starts_with(from) {
+            return Err(Errno::EINVAL);
+        } else if from.starts_with(to) {
+            return Err(Errno::ENOTEMPTY);
+        }
+        if let Ok(replaced) = to_parent.child(to_name) {
+            replaced.check_removable(node.kind() == FileKind::Dir)?;
+        }
+        from_parent.set_child(from_name, None);
+        to_parent.set_child(to_name, Some(node));
+        Ok(())
+    }
+
+    async fn symlink(&self, target: &Path, path: &Path) -> FsResult<()> {
+        let root = self.root.lock();
+        let link = self.add(&root, path, FileKind::Symlink, 0o777)?;
+        link.write(target.as_os_str().as_encoded_bytes(), Some(0)).map(drop)
+    }
+
+    async fn set_attributes(&self, path: &Path, attributes: Attributes) -> FsResult<()> {
+        self.find(path)?.set_attributes(attributes).await
+    }
+
+    fn held_bytes(&self) -> Option<u64> {
+        Some(self.ledger.held.load(Relaxed))
+    }
+}
+
+impl Node {
+    fn new(ledger: &Arc<Ledger>, kind: FileKind, mode: u32) -> Arc<Self> {
+        ledger.held.fetch_add(ENTRY_BYTES, Relaxed);
+        let (inode, now) = (ledger.inodes.fetch_add(1, Relaxed) + 1, SystemTime::now());
+        let metadata =
+            Metadata { mode, inode, accessed: now, modified: now, ..Metadata::new(kind, 0) };
+        let state = State { metadata, data: Vec::new(), children: BTreeMap::new() };
+        Arc::new(Self { state: Mutex::new(state), ledger: ledger.clone() })
+    }
+
+    fn kind(&self) -> FileKind {
+        self.state.lock().metadata.kind
+    }
+
+    fn child(&self, name: &OsStr) -> FsResult<Arc<Self>> {
+        let state = self.state.lock();
+        let missing = if state.metadata.is_dir() { Errno::ENOENT } else { Errno::ENOTDIR };
+        state.children.get(name).cloned().ok_or(missing)
+    }
+
+    fn set_child(&self, name: &OsStr, child: Option<Arc<Self>>) {
+        let mut state = self.state.lock();
+        state.metadata.modified = SystemTime::now();
+        match child {
+            Some(child) => state.children.insert(name.into(), child),
+            None => state.children.remove(name),
+        };
+    }
+
+    fn descend(self: &Arc<Self>, path: &Path) -> FsResult<Arc<Self>> {
+        path.iter().try_fold(self.clone(), |node, name| node.child(name))
+    }
+
+    fn parent_of<'p>(
+        self: &Arc<Self>,
+        path: &'p Path,
+        at_root: Errno,
+    ) -> FsResult<(Arc<Self>, &'p OsStr)> {
+        let (parent, name) = path.parent().zip(path.file_name()).ok_or(at_root)?;
+        let parent = self.descend(parent)?;
+        if parent.kind() == FileKind::Dir { Ok((parent, name)) } else { Err(Errno::ENOTDIR) }
+    }
+
+    fn check_removable(&self, as_dir: bool) -> FsResult<()> {
+        let state = self.state.lock();
+        match (as_dir, state.metadata.is_dir()) {
+            (true, false) => Err(Errno::ENOTDIR),
+            (false, true) => Err(Errno::EISDIR),
+            _ if !state.children.is_empty() => Err(Errno::ENOTEMPTY),
+            _ => Ok(()),
+        }
+    }
+
+    fn resize(&self, state: &mut State, size: u64) -> FsResult<()> {
+        let size = usize::try_from(size).map_err(|_| Errno::EFBIG)?;
+        let old = state.data.len();
+        state.data.try_reserve(size.saturating_sub(old)).map_err(|_| Errno::ENOSPC)?;
+        state.data.resize(size, 0);
+        if size < old {
+            state.data.shrink_to_fit();
+        }
+        self.ledger.held.fetch_add((size as u64).wrapping_sub(old as u64), Relaxed);
+        state.metadata.size = size as u64;
+        state.metadata.modified = SystemTime::now();
+        Ok(())
+    }
+
+    /// Writes at `offset`, or at the end, and returns where the write ended.
+    fn write(&self, data: &[u8], offset: Option<u64>) -> FsResult<u64> {
+        let mut state = self.state.lock();
+        let (size, start) = (state.metadata.size, offset.unwrap_or(state.metadata.size));
+        let end = start.checked_add(data.len() as u64).ok_or(Errno::EFBIG)?;
+        self.resize(&mut state, end.max(size))?;
+        state.data[start as usize..end as usize].copy_from_slice(data);
+        Ok(end)
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        let state = self.state.get_mut();
+        self.ledger.held.fetch_sub(ENTRY_BYTES + state.metadata.size, Relaxed);
+        // Renames can nest folders deeper than the host's stack could recurse.
+        let mut doomed: Vec<_> = std::mem::take(&mut state.children).into_values().collect();
+        while let Some(node) = doomed.pop() {
+            doomed.extend(std::mem::take(&mut node.state.lock().children).into_values());
+        }
+    }
+}
+
+#[async_trait]
+impl MountFile for Arc<Node> {
+    async fn stat(&self) -> FsResult<Metadata> {
+        Ok(self.state.lock().metadata)
+    }
+
+    async fn read_at(&self, buffer: &mut [u8], offset: u64) -> FsResult<usize> {
+        let state = self.state.lock();
+        let mut rest = &state.data[offset.min(state.metadata.size) as usize..];
+        Ok(std::io::Read::read(&mut rest, buffer)?)
+    }
+
+    async fn write_at(&self, data: &[u8], offset: u64) -> FsResult<()> {
+        self.write(data, Some(offset)).map(drop)
+    }
+
+    async fn append(&self, data: &[u8]) -> FsResult<u64> {
+        self.write(data, None)
+    }
+
+    async fn set_len(&self, size: u64) -> FsResult<()> {
+        self.resize(&mut self.state.lock(), size)
+    }
+
+    async fn set_attributes(&self, attributes: Attributes) -> FsResult<()> {
+        let metadata = &mut self.state.lock().metadata;
+        metadata.mode = attributes.mode.unwrap_or(metadata.mode);
+        metadata.accessed = attributes.accessed.unwrap_or(metadata.accessed);
+        metadata.modified = attributes.modified.unwrap_or(metadata.modified);
+        Ok(())
+    }
+}

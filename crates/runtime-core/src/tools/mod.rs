@@ -1,0 +1,107 @@
+//! Host functions that guests may call.
+
+mod names;
+mod registry;
+
+use std::fmt;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+pub(crate) use registry::Registry;
+
+use crate::{Language, Value};
+
+type Handler = dyn Fn(Value) -> BoxFuture<'static, Result<Value, ToolError>> + Send + Sync;
+
+/// An async function of the host, callable from every language. Cheap to clone.
+///
+/// ```
+/// use runtime_core::{Language, Tool, ToolError, Value};
+///
+/// let schema = serde_json::json!({"type": "object", "properties": {"id": {"type": "integer"}}});
+/// let tool = Tool::new("get-user", "Looks a user up.", schema, |args: Value| async move {
+///     match args["id"].as_i64() {
+///         Some(1) => Ok(Value::from("Ada")),
+///         _ => Err(ToolError::new("no such user")),
+///     }
+/// });
+/// assert_eq!(tool.guest_name(Language::Python), "get_user");
+/// ```
+#[derive(Clone)]
+pub struct Tool(Arc<Definition>);
+
+struct Definition {
+    name: String,
+    description: String,
+    schema: serde_json::Value,
+    handler: Box<Handler>,
+}
+
+impl Tool {
+    /// Defines a tool. `handler` gets the arguments as a map. They come from the guest and are not
+    /// checked against `schema`, which is there to describe them to a model.
+    pub fn new<F, Fut>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        schema: serde_json::Value,
+        handler: F,
+    ) -> Self
+    where
+        F: Fn(Value) -> Fut + Send + Sync + 'static,
+        Fut: Future<Output = Result<Value, ToolError>> + Send + 'static,
+    {
+        let handler = Box::new(move |args| handler(args).boxed());
+        Self(Arc::new(Definition {
+            name: name.into(),
+            description: description.into(),
+            schema,
+            handler,
+        }))
+    }
+
+    /// The name that it was registered with.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// What it does.
+    pub fn description(&self) -> &str {
+        &self.0.description
+    }
+
+    /// The JSON Schema of its arguments.
+    pub fn schema(&self) -> &serde_json::Value {
+        &self.0.schema
+    }
+
+    /// The name as a guest in `language` spells it.
+    pub fn guest_name(&self, language: Language) -> String {
+        names::spell(self.name(), language)
+    }
+
+    /// Calls the handler. A panic in it fails this call alone.
+    pub(crate) async fn call(&self, args: Value) -> Result<Value, ToolError> {
+        let call = std::panic::AssertUnwindSafe(async { (self.0.handler)(args).await });
+        let panicked = |_| Err(ToolError::new(format!("the tool {} panicked", self.name())));
+        call.catch_unwind().await.unwrap_or_else(panicked)
+    }
+}
+
+impl fmt::Debug for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Tool").field(&self.name()).finish()
+    }
+}
+
+/// A tool's failure. The guest gets its message in a catchable `ToolError`.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ToolError(String);
+
+impl ToolError {
+    /// A failure with this message.
+    pub fn new(message: impl ToString) -> Self {
+        Self(message.to_string())
+    }
+}

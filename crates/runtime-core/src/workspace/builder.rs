@@ -1,0 +1,107 @@
+//! A workspace's settings, checked together at build.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Workspace;
+use super::admission::Shared;
+use super::member::Member;
+use crate::fs::{Mode, Mount, MountPoint, Resolver};
+use crate::policy::Policy;
+use crate::tools::Registry;
+use crate::{Dispatch, Env, Language, LanguageRuntime, Limits, Result, Tool};
+
+/// The settings of a [`Workspace`].
+#[derive(Default)]
+#[must_use]
+pub struct WorkspaceBuilder {
+    runtimes: Vec<Arc<dyn LanguageRuntime>>,
+    mounts: Vec<MountPoint>,
+    tools: Vec<Tool>,
+    policy: Option<Arc<dyn Policy>>,
+    limits: Limits,
+    env: Env,
+    cwd: Option<PathBuf>,
+    hints: HashMap<Language, String>,
+}
+
+impl WorkspaceBuilder {
+    /// Adds a runtime. The first of each language is the one that runs it.
+    pub fn runtime(self, runtime: impl LanguageRuntime + 'static) -> Self {
+        self.shared_runtime(Arc::new(runtime))
+    }
+
+    /// Adds a runtime that is already behind an `Arc`.
+    pub fn shared_runtime(mut self, runtime: Arc<dyn LanguageRuntime>) -> Self {
+        self.runtimes.push(runtime);
+        self
+    }
+
+    /// Mounts a tree at a guest path.
+    pub fn mount(self, path: impl Into<PathBuf>, mount: impl Mount, mode: Mode) -> Self {
+        self.shared_mount(path, Arc::new(mount), mode)
+    }
+
+    /// Mounts a tree that is already behind an `Arc`.
+    pub fn shared_mount(
+        mut self,
+        path: impl Into<PathBuf>,
+        mount: Arc<dyn Mount>,
+        mode: Mode,
+    ) -> Self {
+        self.mounts.push(MountPoint::new(path, mount, mode));
+        self
+    }
+
+    /// Registers a tool.
+    pub fn tool(mut self, tool: Tool) -> Self {
+        self.tools.push(tool);
+        self
+    }
+
+    /// Sets the policy.
+    pub fn policy(mut self, policy: impl Policy) -> Self {
+        self.policy = Some(Arc::new(policy));
+        self
+    }
+
+    /// Sets the limits of a call that sets none.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// Gives every guest an environment variable.
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.env.insert(name.into(), value.into());
+        self
+    }
+
+    /// Sets the working directory of a call that sets none. Default: the first mount, else `/tmp`.
+    pub fn cwd(mut self, cwd: impl Into<PathBuf>) -> Self {
+        self.cwd = Some(cwd.into());
+        self
+    }
+
+    /// Says what to add, for the message of a call in a language that has no runtime.
+    pub fn missing_runtime_hint(mut self, language: Language, hint: impl Into<String>) -> Self {
+        self.hints.insert(language, hint.into());
+        self
+    }
+
+    /// Checks the mounts and the tools' names, and attaches the runtimes.
+    pub fn build(self) -> Result<Workspace> {
+        let Self { runtimes, mounts, tools, policy, limits, env, cwd, hints } = self;
+        let resolver = Resolver::new(mounts)?;
+        let dispatch = Dispatch::new(resolver.clone(), Registry::new(tools)?, policy);
+        for runtime in &runtimes {
+            runtime.attach(dispatch.clone(), resolver.clone())?;
+        }
+        let cwd = cwd.or_else(|| resolver.mounts().first().map(|first| first.path.clone()));
+        let shared = Arc::new(Shared { runtimes, dispatch, limits, env, cwd, hints });
+        let members =
+            (0..shared.runtimes.len()).map(|index| Member::new(shared.clone(), index)).collect();
+        Ok(Workspace { shared, members })
+    }
+}

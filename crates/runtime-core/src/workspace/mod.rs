@@ -1,0 +1,95 @@
+//! Mounts, tools, policy and an ordered list of runtimes, put together.
+
+mod admission;
+mod builder;
+mod member;
+mod stages;
+
+use std::sync::Arc;
+
+pub use builder::WorkspaceBuilder;
+use member::Member;
+pub use stages::Stages;
+
+use crate::fs::{Files, MountPoint};
+use crate::{
+    EvalArgs, EvalError, EvalResult, Evaluator, Language, LanguageRuntime, Limits, Result, RunArgs,
+    RunResult, SessionId, Tool,
+};
+
+/// What guests may see, and the runtimes that run them. Making one boots nothing, so make one per
+/// request or tenant. Clones are the same workspace.
+#[derive(Clone)]
+pub struct Workspace {
+    shared: Arc<admission::Shared>,
+    members: Arc<[Member]>,
+}
+
+impl Workspace {
+    /// Starts a workspace with no runtimes, mounts or tools, and default limits.
+    pub fn builder() -> WorkspaceBuilder {
+        WorkspaceBuilder::default()
+    }
+
+    /// Runs a program on the first runtime of `language`, or the one that policy routes it to.
+    /// Dropping the future stops the guest.
+    pub async fn run(&self, language: Language, args: RunArgs) -> Result<RunResult> {
+        self.shared.run(language, None, args).await
+    }
+
+    /// Evaluates code on the first evaluator of `language`, or the one that policy routes it to.
+    pub async fn eval(&self, language: Language, args: EvalArgs) -> Result<EvalResult, EvalError> {
+        self.shared.eval(language, None, args).await
+    }
+
+    /// Ends a session, in every language.
+    pub async fn close_session(&self, id: &SessionId) {
+        for evaluator in self.runtimes().filter_map(LanguageRuntime::as_evaluator) {
+            evaluator.close_session(id).await;
+        }
+    }
+
+    /// Ends every session and closes the runtimes.
+    pub async fn close(&self) {
+        for runtime in self.runtimes() {
+            runtime.close().await;
+        }
+    }
+
+    /// The runtimes, in order. Calls on them get the workspace's defaults and pass its policy.
+    pub fn runtimes(&self) -> impl Iterator<Item = &dyn LanguageRuntime> {
+        self.members.iter().map(|member| member as &dyn LanguageRuntime)
+    }
+
+    /// The first runtime of `language`.
+    pub fn runtime_for_language(&self, language: Language) -> Option<&dyn LanguageRuntime> {
+        self.runtimes().find(|runtime| runtime.language() == language)
+    }
+
+    /// The first runtime of `language` that can evaluate.
+    pub fn evaluator_of(&self, language: Language) -> Option<&dyn Evaluator> {
+        let of_language = self.runtimes().filter(|runtime| runtime.language() == language);
+        of_language.filter_map(LanguageRuntime::as_evaluator).next()
+    }
+
+    /// The files as a new run would see them, with a scratch tree of their own.
+    pub fn files(&self) -> Files {
+        let dispatch = &self.shared.dispatch;
+        dispatch.files(&dispatch.scope(self.shared.limits))
+    }
+
+    /// The mounts.
+    pub fn mounts(&self) -> &[MountPoint] {
+        self.shared.dispatch.resolver().mounts()
+    }
+
+    /// The tools.
+    pub fn tools(&self) -> &[Tool] {
+        self.shared.dispatch.tools()
+    }
+
+    /// The limits of a call that sets none.
+    pub fn limits(&self) -> Limits {
+        self.shared.limits
+    }
+}
