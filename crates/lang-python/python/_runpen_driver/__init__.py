@@ -1,0 +1,47 @@
+"""Runs the host's jobs inside a Python interpreter."""
+
+import os
+import sys
+from typing import Any
+
+from . import evaluate, execute, failures, preloaded, program, shutdown, tools
+
+COMMON_MODULES = preloaded.COMMON
+
+
+def boot(preload: "tuple[str, ...]" = (), own_event_loop: bool = True) -> None:
+    """Prepares the interpreter, before it is copied for each run.
+
+    `preload` is imported now, and appears in `sys.modules` when a guest imports it.
+    `own_event_loop` gives asyncio a loop that needs no thread and no socket.
+    """
+    sys.dont_write_bytecode = True
+    preloaded.load(preload, own_event_loop)
+    sys.meta_path.insert(0, tools.Finder)
+
+
+def main(job: "dict[str, Any]") -> "list[Any]":
+    """Does one job, and returns the reply."""
+    kind = job["job"]
+    reply: list[Any] = ["done"]
+    if kind != "finish":
+        if job["env"] is not None:
+            _set_environment(job["env"])
+        try:
+            reply = program.run(job) if kind == "run" else evaluate.evaluate(job)
+        except BaseException as error:
+            reply = failures.report(error)
+        if kind == "eval" and job["session"]:
+            evaluate.end_step()
+            shutdown.flush()
+            return reply
+    execute.close_loop()
+    shutdown.finish()
+    return reply
+
+
+def _set_environment(env: "dict[str, str]") -> None:
+    if os.environ:
+        os.environ.clear()
+    for name, value in env.items():
+        os.environ[name] = value
