@@ -1,0 +1,63 @@
+//! Crash-isolated, kernel-confined worker processes for native interpreters, on Linux.
+//!
+//! An engine implements [`Interpreter`] and names it in [`register!`]. [`WorkerPool`] is then an
+//! [`Engine`](runtime_core::engine::Engine): it starts the current executable again as a template,
+//! which boots the interpreter once and forks a worker for each run or session. Inside a worker,
+//! [`host`] is the only way out.
+//!
+//! ```
+//! use runtime_core::engine::{Descriptor, EngineRuntime, Job, Reply};
+//! use runtime_core::{Capabilities, EvalArgs, Evaluator, Language, Reach, Stream};
+//! use runtime_worker::{Interpreter, WorkerPool, host};
+//!
+//! struct Shout;
+//! runtime_worker::register!(Shout);
+//!
+//! impl Interpreter for Shout {
+//!     const DESCRIPTOR: Descriptor = Descriptor {
+//!         name: "shout",
+//!         language: Language::Python,
+//!         captures: &[],
+//!         reach: Reach::Workspace,
+//!         capabilities: Capabilities::NONE,
+//!         idle_switches: &[],
+//!         interruptible: false,
+//!         import_hint: None,
+//!     };
+//!
+//!     fn boot() -> Result<Self, String> {
+//!         Ok(Self)
+//!     }
+//!
+//!     fn execute(&mut self, job: Job) -> Reply {
+//!         let Job::Eval(job) = job else { return Reply::Exited(0) };
+//!         host::write(Stream::Stdout, job.code.to_uppercase().as_bytes()).ok();
+//!         Reply::Value(host::call("getcwd", vec![]).ok())
+//!     }
+//! }
+//!
+//! #[tokio::main(flavor = "current_thread")]
+//! async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let runtime = EngineRuntime::on(WorkerPool::<Shout>::new(Default::default()));
+//!     let result = runtime.eval(EvalArgs::new("hello")).await?;
+//!     assert_eq!(result.stdout_text(), "HELLO");
+//!     assert_eq!(result.value, Some("/tmp".into()));
+//!     Ok(())
+//! }
+//! ```
+
+#[cfg(not(target_os = "linux"))]
+compile_error!("runtime-worker confines its workers with seccomp, so it needs Linux");
+
+mod channel;
+mod interpreter;
+mod pool;
+mod sys;
+pub mod wire;
+mod worker;
+
+pub use interpreter::{Interpreter, Registered};
+pub use pool::{Worker, WorkerPool};
+pub use worker::host;
+#[doc(hidden)]
+pub use worker::template::enter as __enter;

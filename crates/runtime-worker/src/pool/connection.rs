@@ -1,0 +1,157 @@
+//! The host's end of a worker's channel. It never blocks, and trusts nothing.
+
+use std::io::{self, Read};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::time::Duration;
+
+use runtime_core::engine::Reply;
+use rustix::net::SendFlags;
+use rustix::process::Signal;
+use tokio::io::unix::AsyncFd;
+
+use super::process::{LastWords, Process};
+use crate::channel::{Channel, WAKE};
+use crate::sys::shared::Side;
+use crate::wire::{FromHost, Inbox, Malformed};
+
+/// How often a busy worker's output is collected.
+const TICK: Duration = Duration::from_millis(10);
+
+/// Why a worker is of no more use.
+pub(super) enum Fault {
+    Died,
+    Malformed,
+    OutOfMemory,
+    Io(io::Error),
+}
+
+impl From<Malformed> for Fault {
+    fn from(_: Malformed) -> Self {
+        Self::Malformed
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+/// Dropping it kills the worker.
+pub(super) struct Connection {
+    pub(super) process: Arc<Process>,
+    pub(super) channel: Channel,
+    pub(super) inbox: Inbox,
+    words: LastWords,
+    hung_up: bool,
+}
+
+/// A socket's place in the reactor of the current tokio runtime. It is made when a call first has
+/// to sleep and ends with the call, since the next may come from another runtime.
+#[derive(Default)]
+pub(super) struct Sleeper(Option<AsyncFd<Arc<UnixStream>>>);
+
+impl Connection {
+    pub(super) fn new(process: Arc<Process>) -> Self {
+        let mut channel = Channel::new(process.shared.clone(), Side::Host);
+        // Takes the first page fault on the keeper's thread.
+        channel.put(&[]);
+        Self {
+            process,
+            channel,
+            inbox: Inbox::default(),
+            words: LastWords::default(),
+            hung_up: false,
+        }
+    }
+
+    pub(super) async fn send(
+        &mut self,
+        message: FromHost,
+        sleeper: &mut Sleeper,
+    ) -> Result<(), Fault> {
+        let mut bytes = Vec::with_capacity(256);
+        message.encode(&mut bytes);
+        drop(message);
+        let mut rest = &bytes[..];
+        loop {
+            rest = self.channel.put_some(rest)?;
+            self.ring();
+            if rest.is_empty() {
+                return Ok(());
+            }
+            self.wait(sleeper).await?;
+            tokio::task::coop::consume_budget().await;
+        }
+    }
+
+    /// Moves what has arrived into the inbox, and says whether there was anything.
+    pub(super) fn collect(&mut self) -> Result<bool, Malformed> {
+        Ok(self.channel.take(self.inbox.buffer())? > 0)
+    }
+
+    pub(super) fn ring(&self) {
+        if self.channel.ring() {
+            rustix::net::send(&self.process.socket, &[WAKE], SendFlags::NOSIGNAL).ok();
+        }
+    }
+
+    /// Waits until the worker rings, or for a tick. A death is reported by the wait after the one
+    /// that met it, so that the caller has looked for what the worker sent last.
+    pub(super) async fn wait(&mut self, sleeper: &mut Sleeper) -> Result<(), Fault> {
+        if self.hung_up {
+            return Err(Fault::Died);
+        }
+        if !self.channel.doze() {
+            return Ok(());
+        }
+        let socket = match &mut sleeper.0 {
+            Some(socket) => socket,
+            none => none.insert(crate::sys::reactor::watch(self.process.socket.clone())?),
+        };
+        if let Ok(ready) = tokio::time::timeout(TICK, socket.readable()).await {
+            let mut ready = ready?;
+            if self.listen() {
+                ready.clear_ready();
+            }
+        }
+        self.channel.wake();
+        Ok(())
+    }
+
+    /// Reads the socket once, and says whether that has emptied it.
+    fn listen(&mut self) -> bool {
+        let mut buffer = [0; 512];
+        match (&*self.process.socket).read(&mut buffer) {
+            Ok(count @ 1..) => {
+                self.words.add(&buffer[..count]);
+                return count < buffer.len();
+            }
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => return true,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Ok(0) | Err(_) => self.hung_up = true,
+        }
+        false
+    }
+
+    /// Kills the worker, and gives the reply that stands for `fault`.
+    pub(super) fn explain(&mut self, fault: Fault) -> Reply {
+        self.process.signal(Signal::KILL);
+        match fault {
+            Fault::Died if self.words.tell_of_memory() => Reply::OutOfMemory,
+            Fault::Died => {
+                Reply::Crashed(self.words.summary().unwrap_or_else(|| self.process.reap()))
+            }
+            Fault::Malformed => Reply::Crashed("its worker broke the protocol".into()),
+            Fault::OutOfMemory => Reply::OutOfMemory,
+            Fault::Io(error) => Reply::Crashed(format!("its worker is out of reach: {error}")),
+        }
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.process.signal(Signal::KILL);
+    }
+}

@@ -1,0 +1,195 @@
+//! A worker as a [`Guest`]: sends it a job, and serves it until it replies.
+
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use runtime_core::engine::{Guest, Host, Job, Reply};
+use runtime_core::fs::Errno;
+use runtime_core::{Limits, Reach, async_trait};
+use rustix::process::Signal;
+
+use super::connection::{Connection, Fault, Sleeper};
+use super::keeper::Keeper;
+use crate::sys::signals::INTERRUPT;
+use crate::wire::{FromHost, FromWorker};
+
+/// How long a call may keep its thread from the executor.
+const TURN: Duration = Duration::from_millis(1);
+/// How often a busy worker's resident memory is checked.
+const AUDIT: Duration = Duration::from_millis(50);
+
+/// One confined process, for one run or one session. Dropping it kills the process.
+pub struct Worker {
+    connection: Connection,
+    /// The address space that is not the guest's.
+    base_mapped: u64,
+    /// The resident memory that is not the guest's, with room for the whole stack.
+    base_resident: u64,
+    memory_limit: Option<u64>,
+    /// The worker dies with the keeper's thread.
+    _keeper: Arc<Keeper>,
+}
+
+impl Worker {
+    /// Waits until the worker is ready, or says why it never will be.
+    pub(super) async fn greet(
+        mut connection: Connection,
+        keeper: Arc<Keeper>,
+        stack_bytes: usize,
+    ) -> Result<Self, String> {
+        if let Err(fault) = Self::await_ready(&mut connection).await {
+            return Err(match connection.explain(fault) {
+                Reply::Crashed(reason) => reason,
+                _ => "out of memory".into(),
+            });
+        }
+        // No guest has run yet, so these can be believed.
+        let header = connection.channel.header();
+        let base_mapped = header.mapped_bytes.load(Relaxed);
+        let base_resident = header.resident_bytes.load(Relaxed) + stack_bytes as u64;
+        Ok(Self { connection, base_mapped, base_resident, memory_limit: None, _keeper: keeper })
+    }
+
+    async fn await_ready(connection: &mut Connection) -> Result<(), Fault> {
+        let mut sleeper = Sleeper::default();
+        loop {
+            connection.collect()?;
+            if let Some(frame) = connection.inbox.next_frame(0)? {
+                let ready = FromWorker::decode(frame, &Limits::default())? == FromWorker::Ready;
+                return if ready { Ok(()) } else { Err(Fault::Malformed) };
+            }
+            connection.wait(&mut sleeper).await?;
+        }
+    }
+
+    async fn converse(&mut self, job: Job, host: &Host) -> Result<Reply, Fault> {
+        let (limits, mut sleeper) = (host.limits(), Sleeper::default());
+        let memory = limits.memory_for(Reach::Workspace);
+        self.limit_memory(memory)?;
+        let (connection, busy) = (&mut self.connection, Busy::start());
+        let header = connection.channel.header();
+        header.interrupted.store(0, Relaxed);
+        header.broken.store(0, Relaxed);
+        header.may_spin.store(busy.may_spin().into(), Relaxed);
+        connection.send(FromHost::Job(job, *limits), &mut sleeper).await?;
+
+        let (mut turn_began, mut audited) = (Instant::now(), Instant::now());
+        let (mut interrupted, mut made_room) = (false, false);
+        loop {
+            while let Some(frame) = connection.inbox.next_frame(FromWorker::most_bytes(limits))? {
+                match FromWorker::decode(frame, limits)? {
+                    FromWorker::Output(stream, data) => {
+                        if host.output().write(stream, data).await.is_err() {
+                            connection
+                                .channel
+                                .header()
+                                .broken
+                                .fetch_or(1 << stream as u32, Relaxed);
+                        }
+                    }
+                    FromWorker::Call(op, args) => {
+                        let answer = tokio::select! {
+                            biased;
+                            answer = host.serve(op, args) => answer,
+                            () = host.interrupted() => Err(Errno::EIO.into()),
+                        };
+                        pass_on_interrupt(connection, host, &mut interrupted);
+                        connection.send(FromHost::Answer(answer), &mut sleeper).await?;
+                        made_room = false;
+                    }
+                    FromWorker::Reply(reply) => return Ok(reply),
+                    FromWorker::Ready => return Err(Fault::Malformed),
+                }
+            }
+            if std::mem::take(&mut made_room) {
+                connection.ring();
+            }
+            pass_on_interrupt(connection, host, &mut interrupted);
+            if turn_began.elapsed() > TURN {
+                // An allocator that reserved its address space in the template escapes that limit.
+                if audited.elapsed() > AUDIT {
+                    let most = self.base_resident.saturating_add(memory);
+                    if connection.process.footprint().is_some_and(|used| used.resident > most) {
+                        return Err(Fault::OutOfMemory);
+                    }
+                    audited = Instant::now();
+                }
+                connection.channel.header().may_spin.store(busy.may_spin().into(), Relaxed);
+                tokio::task::yield_now().await;
+                turn_began = Instant::now();
+            }
+            connection.wait(&mut sleeper).await?;
+            made_room = connection.collect()?;
+        }
+    }
+
+    fn limit_memory(&mut self, bytes: u64) -> Result<(), Fault> {
+        if self.memory_limit != Some(bytes) {
+            match self.connection.process.limit_memory(self.base_mapped.saturating_add(bytes)) {
+                Err(error) if error.raw_os_error() == Some(libc::ESRCH) => return Err(Fault::Died),
+                result => result?,
+            }
+            self.memory_limit = Some(bytes);
+        }
+        Ok(())
+    }
+}
+
+fn pass_on_interrupt(connection: &Connection, host: &Host, already: &mut bool) {
+    if host.is_interrupted() && !std::mem::replace(already, true) {
+        connection.channel.header().interrupted.store(1, Relaxed);
+        connection.process.signal(INTERRUPT);
+    }
+}
+
+#[async_trait]
+impl Guest for Worker {
+    async fn execute(&mut self, job: Job, host: &Arc<Host>) -> Reply {
+        match self.converse(job, host).await {
+            Ok(reply) => reply,
+            Err(fault) => {
+                let reply = self.connection.explain(fault);
+                self.salvage(host);
+                reply
+            }
+        }
+    }
+
+    fn salvage(&mut self, host: &Host) {
+        let (connection, limits) = (&mut self.connection, host.limits());
+        connection.process.signal(Signal::KILL);
+        connection.collect().ok();
+        while let Ok(Some(frame)) = connection.inbox.next_frame(FromWorker::most_bytes(limits))
+            && let Ok(FromWorker::Output(stream, data)) = FromWorker::decode(frame, limits)
+        {
+            host.output().push(stream, data).ok();
+        }
+    }
+}
+
+/// Counts the jobs in progress, over all pools.
+struct Busy;
+
+static BUSY: AtomicUsize = AtomicUsize::new(0);
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+
+impl Busy {
+    fn start() -> Self {
+        BUSY.fetch_add(1, Relaxed);
+        Self
+    }
+
+    /// Spinning pays only while each job can have a core for each side.
+    fn may_spin(&self) -> bool {
+        2 * BUSY.load(Relaxed) <= *CORES
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        BUSY.fetch_sub(1, Relaxed);
+    }
+}

@@ -1,0 +1,136 @@
+//! A worker's end of its channel. It blocks, and ends the process if the host is gone.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use runtime_core::engine::{CallError, Job};
+use runtime_core::{Limits, Stream, Value};
+use rustix::stdio::{stdin, stdout};
+
+use crate::channel::{Channel, WAKE};
+use crate::sys::process::exit;
+use crate::sys::shared::{Header, RING_BYTES, Shared, Side};
+use crate::wire::{FromHost, FromWorker, Inbox, Malformed, output_header};
+
+/// Output goes in pieces that fit the ring whole, so that a kill never leaves half a frame.
+const OUTPUT_BYTES: usize = RING_BYTES / 8;
+/// Room in the buffers for a usual message, whose page is touched ahead of the job.
+const USUAL_BYTES: usize = 1024;
+
+thread_local! {
+    static LINK: RefCell<Option<Link>> = const { RefCell::new(None) };
+}
+
+pub(super) struct Link {
+    channel: Channel,
+    inbox: Inbox,
+    outbox: Vec<u8>,
+    pub(super) limits: Limits,
+}
+
+impl Link {
+    pub(super) fn connect(shared: Shared) {
+        let channel = Channel::new(Arc::new(shared), Side::Worker);
+        let (inbox, outbox) = (Inbox::default(), Vec::with_capacity(USUAL_BYTES));
+        let mut link = Self { channel, inbox, outbox, limits: Limits::default() };
+        link.inbox.buffer().reserve(USUAL_BYTES);
+        link.send(&FromWorker::Ready);
+        LINK.set(Some(link));
+    }
+
+    /// `None` before the worker is connected.
+    pub(super) fn with<T>(action: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        LINK.with_borrow_mut(|link| link.as_mut().map(action))
+    }
+
+    pub(super) fn header(&self) -> &Header {
+        self.channel.header()
+    }
+
+    pub(super) fn next_job(&mut self) -> Job {
+        let FromHost::Job(job, limits) = self.receive() else { exit(1) };
+        self.limits = limits;
+        job
+    }
+
+    pub(super) fn call(&mut self, op: &str, args: Vec<Value>) -> Result<Value, CallError> {
+        self.send(&FromWorker::Call(op, args));
+        let FromHost::Answer(answer) = self.receive() else { exit(1) };
+        answer
+    }
+
+    /// The host looks for output every few milliseconds, so it is rung only as the ring fills.
+    pub(super) fn write(&mut self, stream: Stream, data: &[u8]) {
+        for piece in data.chunks(OUTPUT_BYTES) {
+            let header = output_header(stream, piece.len());
+            let length = header.len() + piece.len();
+            let mut room = trusted(self.channel.room());
+            while room < length {
+                self.ring();
+                self.wait();
+                room = trusted(self.channel.room());
+            }
+            self.channel.put(&[&header, piece]);
+            if (RING_BYTES / 2..RING_BYTES / 2 + length).contains(&room) {
+                self.ring();
+            }
+        }
+    }
+
+    pub(super) fn send(&mut self, message: &FromWorker) {
+        let mut outbox = std::mem::take(&mut self.outbox);
+        message.encode(&mut outbox);
+        let mut rest = &outbox[..];
+        loop {
+            rest = trusted(self.channel.put_some(rest));
+            self.ring();
+            if rest.is_empty() {
+                break;
+            }
+            self.wait();
+        }
+        outbox.clear();
+        outbox.shrink_to(2 * crate::wire::WRITE_BYTES);
+        self.outbox = outbox;
+    }
+
+    /// Lets the host have the core before this process spends it on its own teardown.
+    pub(super) fn leave(&mut self) {
+        std::thread::yield_now();
+    }
+
+    fn receive(&mut self) -> FromHost {
+        loop {
+            let count = trusted(self.channel.take(self.inbox.buffer()));
+            if let Some(frame) = trusted(self.inbox.next_frame(u64::MAX)) {
+                let message = trusted(FromHost::decode(frame));
+                // A large message must not count against the guest's memory twice.
+                self.inbox.buffer();
+                return message;
+            }
+            if count > 0 {
+                self.ring();
+            }
+            self.wait();
+        }
+    }
+
+    fn ring(&self) {
+        if self.channel.ring() {
+            rustix::io::retry_on_intr(|| rustix::io::write(stdout(), &[WAKE])).ok();
+        }
+    }
+
+    fn wait(&self) {
+        if self.channel.doze() {
+            match rustix::io::retry_on_intr(|| rustix::io::read(stdin(), &mut [0; 16])) {
+                Ok(0) | Err(_) => exit(0),
+                Ok(_) => self.channel.wake(),
+            }
+        }
+    }
+}
+
+fn trusted<T>(result: Result<T, Malformed>) -> T {
+    result.unwrap_or_else(|Malformed| exit(1))
+}

@@ -1,0 +1,7 @@
+//! The crate's promises, tested with an interpreter whose programs are native code.
+
+mod confinement;
+mod conversation;
+mod decoder;
+mod lifetime;
+mod probe;
