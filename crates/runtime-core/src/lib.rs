@@ -26,6 +26,7 @@
 
 mod bridge;
 mod call;
+pub mod detect;
 pub mod engine;
 mod error;
 mod eval;

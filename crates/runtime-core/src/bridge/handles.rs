@@ -211,6 +211,14 @@ impl Files {
         }
     }
 
+    /// Takes the file's advisory lock until the handle is closed, or says that another holds it.
+    pub async fn try_lock(&self, handle: Handle) -> FsResult<bool> {
+        match &self.get(handle)?.opened {
+            Opened::File { file, .. } => file.try_lock().await,
+            Opened::Dir(_) | Opened::Null => Err(Errno::EINVAL),
+        }
+    }
+
     /// Changes the mode or times of an open file. Setuid and setgid bits are dropped.
     pub async fn set_file_attributes(
         &self,

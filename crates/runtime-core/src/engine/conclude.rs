@@ -36,8 +36,8 @@ impl Ending {
                 Self::announced(Outcome::Cancelled, EvalErrorKind::Cancelled, "cancelled".into())
             }
             (None, Some(reply)) => match reply {
-                Reply::Exited(0) => Self::default(),
-                Reply::Exited(exit_code) => Self {
+                Reply::Exited(0) | Reply::Terminated(0) => Self::default(),
+                Reply::Exited(exit_code) | Reply::Terminated(exit_code) => Self {
                     exit_code,
                     ..Self::failed(EvalErrorKind::Raised, format!("exited with code {exit_code}"))
                 },

@@ -73,6 +73,8 @@ pub struct EvalJob {
 pub enum Reply {
     /// The program ended, or evaluated code asked to exit.
     Exited(i32),
+    /// The guest ended itself at once with this code, as `os._exit` does, and cannot go on.
+    Terminated(i32),
     /// The code's value, or "no value".
     Value(Option<Value>),
     /// In a session, more lines could finish the source. Holds the parser's complaint.

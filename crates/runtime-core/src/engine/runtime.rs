@@ -99,7 +99,7 @@ impl<E: Engine> EngineRuntime<E> {
         let reply = reply.transpose()?;
         match reply {
             None => guest.take().into_iter().for_each(|mut guest| guest.salvage(host)),
-            Some(Reply::OutOfMemory | Reply::Crashed(_)) => *guest = None,
+            Some(Reply::Terminated(_) | Reply::OutOfMemory | Reply::Crashed(_)) => *guest = None,
             Some(_) => {}
         }
         Ok(Ending::new(self.engine.descriptor(), host, reply, stop))

@@ -3,7 +3,7 @@
 //! Calls block the caller's task for one system call on a local disk, which costs far less than a
 //! hop to another thread. Only `sync` is moved off it.
 
-use std::fs::{File, FileTimes, Permissions};
+use std::fs::{File, FileTimes, Permissions, TryLockError};
 use std::io::Write;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -186,6 +186,14 @@ impl MountFile for DiskFile {
         times = attributes.accessed.map_or(times, |time| times.set_accessed(time));
         times = attributes.modified.map_or(times, |time| times.set_modified(time));
         Ok(self.0.set_times(times)?)
+    }
+
+    async fn try_lock(&self) -> FsResult<bool> {
+        match self.0.try_lock() {
+            Ok(()) => Ok(true),
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
     }
 
     async fn sync(&self) -> FsResult<()> {

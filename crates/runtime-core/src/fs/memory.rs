@@ -40,6 +40,8 @@ struct Ledger {
 
 struct Node {
     state: Mutex<State>,
+    /// The advisory lock of a file.
+    lock: Arc<tokio::sync::Mutex<()>>,
     ledger: Arc<Ledger>,
 }
 
@@ -154,7 +156,7 @@ impl Mount for MemoryMount {
     }
 
     async fn open(&self, path: &Path, options: OpenOptions) -> FsResult<Box<dyn MountFile>> {
-        Ok(Box::new(self.open_node(path, options)?))
+        Ok(Box::new(MemoryFile { node: self.open_node(path, options)?, lock: Mutex::default() }))
     }
 
     async fn read_link(&self, path: &Path) -> FsResult<PathBuf> {
@@ -205,7 +207,7 @@ impl Mount for MemoryMount {
     }
 
     async fn set_attributes(&self, path: &Path, attributes: Attributes) -> FsResult<()> {
-        self.find(path)?.set_attributes(attributes).await
+        self.find(path).map(|node| node.set_attributes(attributes))
     }
 
     fn held_bytes(&self) -> Option<u64> {
@@ -220,7 +222,7 @@ impl Node {
         let metadata =
             Metadata { mode, inode, accessed: now, modified: now, ..Metadata::new(kind, 0) };
         let state = State { metadata, data: Vec::new(), children: BTreeMap::new() };
-        Arc::new(Self { state: Mutex::new(state), ledger: ledger.clone() })
+        Arc::new(Self { state: Mutex::new(state), lock: Arc::default(), ledger: ledger.clone() })
     }
 
     fn kind(&self) -> FileKind {
@@ -266,6 +268,10 @@ impl Node {
         }
     }
 
+    fn set_attributes(&self, attributes: Attributes) {
+        attributes.apply(&mut self.state.lock().metadata);
+    }
+
     fn resize(&self, state: &mut State, size: u64) -> FsResult<()> {
         let size = usize::try_from(size).map_err(|_| Errno::EFBIG)?;
         let old = state.data.len();
@@ -303,35 +309,43 @@ impl Drop for Node {
     }
 }
 
+struct MemoryFile {
+    node: Arc<Node>,
+    lock: Mutex<Option<tokio::sync::OwnedMutexGuard<()>>>,
+}
+
 #[async_trait]
-impl MountFile for Arc<Node> {
+impl MountFile for MemoryFile {
     async fn stat(&self) -> FsResult<Metadata> {
-        Ok(self.state.lock().metadata)
+        Ok(self.node.state.lock().metadata)
     }
 
     async fn read_at(&self, buffer: &mut [u8], offset: u64) -> FsResult<usize> {
-        let state = self.state.lock();
+        let state = self.node.state.lock();
         let mut rest = &state.data[offset.min(state.metadata.size) as usize..];
         Ok(std::io::Read::read(&mut rest, buffer)?)
     }
 
     async fn write_at(&self, data: &[u8], offset: u64) -> FsResult<()> {
-        self.write(data, Some(offset)).map(drop)
+        self.node.write(data, Some(offset)).map(drop)
     }
 
     async fn append(&self, data: &[u8]) -> FsResult<u64> {
-        self.write(data, None)
+        self.node.write(data, None)
     }
 
     async fn set_len(&self, size: u64) -> FsResult<()> {
-        self.resize(&mut self.state.lock(), size)
+        self.node.resize(&mut self.node.state.lock(), size)
     }
 
     async fn set_attributes(&self, attributes: Attributes) -> FsResult<()> {
-        let metadata = &mut self.state.lock().metadata;
-        metadata.mode = attributes.mode.unwrap_or(metadata.mode);
-        metadata.accessed = attributes.accessed.unwrap_or(metadata.accessed);
-        metadata.modified = attributes.modified.unwrap_or(metadata.modified);
+        self.node.set_attributes(attributes);
         Ok(())
+    }
+
+    async fn try_lock(&self) -> FsResult<bool> {
+        let mut held = self.lock.lock();
+        *held = held.take().or_else(|| self.node.lock.clone().try_lock_owned().ok());
+        Ok(held.is_some())
     }
 }

@@ -102,6 +102,12 @@ pub trait MountFile: Send + Sync {
         Err(Errno::EROFS)
     }
 
+    /// Takes the file's advisory lock until this is dropped, or says that another holds it.
+    /// A tree that several guests can write needs this for SQLite to be safe on it.
+    async fn try_lock(&self) -> FsResult<bool> {
+        Ok(true)
+    }
+
     /// Waits until what was written is durable.
     async fn sync(&self) -> FsResult<()> {
         Ok(())
@@ -255,4 +261,13 @@ pub struct Attributes {
     pub accessed: Option<SystemTime>,
     /// The time of last change.
     pub modified: Option<SystemTime>,
+}
+
+impl Attributes {
+    /// Makes the changes in `metadata`.
+    pub fn apply(self, metadata: &mut Metadata) {
+        metadata.mode = self.mode.unwrap_or(metadata.mode);
+        metadata.accessed = self.accessed.unwrap_or(metadata.accessed);
+        metadata.modified = self.modified.unwrap_or(metadata.modified);
+    }
 }

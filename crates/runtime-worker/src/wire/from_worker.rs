@@ -25,6 +25,7 @@ const TOO_LARGE: u8 = 10;
 const TOO_DEEP: u8 = 11;
 const OUT_OF_MEMORY: u8 = 12;
 const CRASHED: u8 = 13;
+const TERMINATED: u8 = 14;
 
 const FAILURES: [FailureKind; 5] = [
     FailureKind::Syntax,
@@ -100,6 +101,10 @@ fn encode_reply(reply: &Reply, out: &mut Vec<u8>) -> u8 {
             out.push(*code as u8);
             EXITED
         }
+        Reply::Terminated(code) => {
+            out.push(*code as u8);
+            TERMINATED
+        }
         Reply::Value(Some(value)) => {
             put_value(out, value);
             VALUE
@@ -127,6 +132,7 @@ fn encode_reply(reply: &Reply, out: &mut Vec<u8>) -> u8 {
 fn decode_reply(kind: u8, reader: &mut Reader, limits: &Limits) -> Result<Reply, Malformed> {
     Ok(match kind {
         EXITED => Reply::Exited(reader.byte()?.into()),
+        TERMINATED => Reply::Terminated(reader.byte()?.into()),
         NO_VALUE => Reply::Value(None),
         INCOMPLETE => Reply::Incomplete(brief(reader.text()?).into()),
         FAILED => {
