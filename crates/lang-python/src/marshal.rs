@@ -88,6 +88,14 @@ pub fn decode_message(bytes: &[u8], budget: &ValueBudget) -> Result<Vec<Value>, 
     if input.0.is_empty() { Ok(items) } else { Err(DecodeError::Malformed) }
 }
 
+/// The string that a message starts with, which can be read even if the rest is past a limit.
+pub fn first_word(bytes: &[u8]) -> Option<&str> {
+    let [b'[' | b'(', _, _, _, _, b'u', rest @ ..] = bytes else { return None };
+    let mut input = Input(rest);
+    let length = input.length().ok()?;
+    str::from_utf8(input.take(length).ok()?).ok()
+}
+
 struct Input<'a>(&'a [u8]);
 
 impl<'a> Input<'a> {

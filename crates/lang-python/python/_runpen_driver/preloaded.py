@@ -25,6 +25,8 @@ AT_START = {
     *("__main__", "abc", "builtins", "codecs", "encodings", "genericpath", "importlib", "io"),
     *("os", "posixpath", "site", "stat", "sys", "zipimport", "_collections_abc", "_sitebuiltins"),
     *("_frozen_importlib", "_frozen_importlib_external", "_runpen", "_runpen_driver"),
+    # These look themselves up in `sys.modules`, and the driver uses them.
+    *("warnings", "_py_warnings"),
 }
 
 # By top-level name: the hidden modules of that package, and the packages that it imported.

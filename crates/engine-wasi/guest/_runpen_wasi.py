@@ -1,0 +1,61 @@
+"""This engine's side of the driver: the module `_runpen`, and what WASI leaves out of `os`."""
+
+import os
+import posix
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, NoReturn
+
+call: Callable[..., Any] = vars(sys)["_runpen_call"]
+
+
+class ToolError(Exception):
+    """A tool failed."""
+
+    __module__ = "tools"
+
+
+def install() -> None:
+    sys.modules["_runpen"] = ModuleType("_runpen")
+    vars(sys.modules["_runpen"]).update(call=call, ToolError=ToolError)
+    del sys.modules[__name__]
+    for module in (os, posix):
+        vars(module).update(chmod=chmod, fchmod=fchmod, umask=umask)
+    os.supports_fd.add(chmod)
+
+
+def entry_point(main: Callable[[Any], list[Any]]) -> Callable[[], None]:
+    def execute() -> None:
+        call("reply", *main(call("job")))
+
+    return execute
+
+
+def fail(failure: list[Any]) -> NoReturn:
+    """Raises what the host answered a call with."""
+    kind, *details = failure
+    raise {"os": OSError, "tool": ToolError, "limit": ValueError}[kind](*details)
+
+
+def chmod(path: Any, mode: int, *, dir_fd: None = None, follow_symlinks: bool = True) -> None:
+    """Change the access permissions of a file."""
+    if dir_fd is not None:
+        raise NotImplementedError("chmod: dir_fd unavailable on this platform")
+    path = path if isinstance(path, int) else os.fspath(path)
+    try:
+        target = path if isinstance(path, int) else os.fsencode(path)
+        call("setattr", target, mode & 0o7777, None, None, not follow_symlinks)
+    except OSError as error:
+        error.filename, error.__traceback__ = path, None
+        raise
+
+
+def fchmod(fd: int, mode: int) -> None:
+    """Change the access permissions of an open file."""
+    chmod(fd, mode)
+
+
+def umask(mask: int) -> int:
+    """Return the mask of new files' permissions. The bridge's cannot be changed."""
+    return 0o022

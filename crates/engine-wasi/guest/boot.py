@@ -1,0 +1,95 @@
+"""Runs at build time: leaves the interpreter as every run will find it."""
+
+import gc
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+
+class BuildFiles:
+    """Imports the driver and this engine's own module from the build script's files."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name.startswith("_runpen"):
+            return ModuleSpec(name, cls, is_package=name == "_runpen_driver")  # type: ignore[arg-type]
+        return None
+
+    @staticmethod
+    def create_module(spec: ModuleSpec) -> None:
+        return None
+
+    @staticmethod
+    def exec_module(module: ModuleType) -> None:
+        with open(f"/build/driver/{module.__name__}", "rb", buffering=0) as source:
+            code = compile(source.read(), f"<runpen {module.__name__}>", "exec")
+        exec(code, vars(module))
+
+
+def use_linux_errnos() -> None:
+    """The other half of this is in glue.wat."""
+    import errno
+
+    with open("/build/errnos", "rb", buffering=0) as table:
+        rows = [line.split() for line in table.read().decode().splitlines()]
+    linux = {wasi: int(number) for wasi, (_, number) in enumerate(rows, 1)}
+    (classes,) = [
+        one
+        for one in gc.get_referrers(FileNotFoundError)
+        if type(one) is dict and one.get(errno.ENOENT) is FileNotFoundError
+    ]
+    for by_number in (classes, vars(errno)["errorcode"]):
+        entries = {linux[wasi]: entry for wasi, entry in by_number.items() if wasi in linux}
+        by_number.clear()
+        by_number.update(entries)
+    for name, wasi in list(vars(errno).items()):
+        if name.startswith("E") and wasi in linux:
+            setattr(errno, name, linux[wasi])
+        elif name.startswith("E"):
+            delattr(errno, name)
+
+
+def point_at_time_zones() -> None:
+    import sysconfig
+
+    sysconfig.get_config_vars()["TZPATH"] = f"{sys.prefix}/share/zoneinfo"
+
+
+def warm_up() -> None:
+    """Runs the driver's hot paths, so that their bytecode is specialised in the snapshot."""
+    import _runpen_driver as driver
+
+    common: dict[str, object] = {
+        "source": "x = [1 + 1, 'a']\nx",
+        "env": {},
+        "name": None,
+        "args": [],
+        "inputs": {},
+    }
+    path = sys.path[:]
+    for _ in range(20):
+        assert driver.main({"job": "run", "kind": "code", **common}) == ["exit", 0]
+        assert driver.main({"job": "eval", "session": False, **common}) == ["value", [2, "a"]]
+        driver.evaluate._steps = 0
+    sys.path[:] = path
+    driver.execute.forget_source("<string>")
+
+
+def boot() -> None:
+    use_linux_errnos()
+    point_at_time_zones()
+    sys.meta_path.append(BuildFiles)
+    import _runpen_wasi as engine
+
+    engine.install()
+    import _runpen_driver as driver
+
+    driver.boot((*driver.COMMON_MODULES, "sqlite3", "zoneinfo"))
+    sys.meta_path.remove(BuildFiles)
+    vars(sys)["_runpen_call"] = (engine.entry_point(driver.main), engine.fail)
+    warm_up()
+    gc.collect()
+    gc.freeze()
+
+
+boot()

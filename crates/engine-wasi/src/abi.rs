@@ -1,0 +1,130 @@
+//! What the guest's C library and the host agree on. The build script shares this file.
+
+/// Where the guest finds its standard library.
+pub(crate) const HOME: &str = "/.python";
+
+/// The guest's C stack, which is the start of its memory so that an overflow traps.
+pub(crate) const STACK_BYTES: usize = 4 << 20;
+/// After the stack: room for what a C function returns a static pointer to.
+pub(crate) const STATIC_BUFFER: u32 = STACK_BYTES as u32;
+pub(crate) const STATIC_BUFFER_BYTES: usize = 512;
+
+macro_rules! syscalls {
+    ($($call:ident = $($symbol:literal)|+,)*) => {
+        /// A C function that the host serves. The linker turns each into a call of the one import.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub(crate) enum Syscall { $($call),* }
+
+        /// Each call, at the index of its number, with the symbols that it replaces.
+        pub(crate) const SYSCALLS: &[(Syscall, &[&str])] = &[$((Syscall::$call, &[$($symbol),+])),*];
+    };
+}
+
+syscalls! {
+    Call = "runpen_call", Take = "runpen_take", LinuxErrno = "runpen_linux_errno",
+    Lock = "runpen_lock", Unlock = "runpen_unlock",
+    Open = "open", OpenNoMode = "__wasilibc_open_nomode", OpenAt = "openat", Close = "close",
+    Read = "read", Write = "write", ReadAt = "pread", WriteAt = "pwrite",
+    Seek = "lseek", Tell = "__wasilibc_tell", Sync = "fsync" | "fdatasync",
+    Truncate = "truncate", TruncateFile = "ftruncate", Control = "fcntl",
+    Stat = "stat", StatLink = "lstat", StatAt = "fstatat", StatFile = "fstat",
+    Access = "access", AccessAt = "faccessat", RealPath = "realpath",
+    OpenDir = "opendir", ReadDir = "readdir", CloseDir = "closedir",
+    MakeDir = "mkdir", MakeDirAt = "mkdirat", RemoveDir = "rmdir", Unlink = "unlink", UnlinkAt = "unlinkat",
+    Rename = "rename", RenameAt = "renameat", Symlink = "symlink", SymlinkAt = "symlinkat",
+    ReadLink = "readlink", ReadLinkAt = "readlinkat", SetTimesAt = "utimensat", SetFileTimes = "futimens",
+    ChangeDir = "chdir", GetDir = "getcwd",
+    Clock = "clock_gettime", ClockResolution = "clock_getres", Time = "time", TimeOfDay = "gettimeofday",
+    ClockSleep = "clock_nanosleep", Sleep = "nanosleep", Hang = "pthread_cond_wait", Select = "select",
+    Entropy = "getentropy" | "__wasilibc_random", ErrorText = "strerror", Exit = "_Exit" | "_exit",
+    IsTerminal = "isatty", Advise = "posix_fadvise",
+    Unsupported = "link" | "utimes" | "ioctl" | "poll" | "socket" | "bind" | "listen" | "accept" | "accept4"
+        | "connect" | "shutdown" | "getsockname" | "getpeername" | "getsockopt" | "setsockopt"
+        | "recv" | "recvfrom" | "send" | "sendto",
+    NoSuchHost = "getaddrinfo",
+}
+
+/// The import takes the call's number and this many arguments, each as an `i64`.
+pub(crate) const SYSCALL_ARGUMENTS: usize = 6;
+
+macro_rules! errnos {
+    ($($name:ident)*) => { &[("", 0), $((stringify!($name), libc::$name)),*] };
+}
+
+/// Each errno's name and Linux number, at the index of its WASI number.
+pub(crate) const ERRNOS: &[(&str, i32)] = errnos! {
+    E2BIG EACCES EADDRINUSE EADDRNOTAVAIL EAFNOSUPPORT EAGAIN EALREADY EBADF EBADMSG EBUSY ECANCELED
+    ECHILD ECONNABORTED ECONNREFUSED ECONNRESET EDEADLK EDESTADDRREQ EDOM EDQUOT EEXIST EFAULT EFBIG
+    EHOSTUNREACH EIDRM EILSEQ EINPROGRESS EINTR EINVAL EIO EISCONN EISDIR ELOOP EMFILE EMLINK EMSGSIZE
+    EMULTIHOP ENAMETOOLONG ENETDOWN ENETRESET ENETUNREACH ENFILE ENOBUFS ENODEV ENOENT ENOEXEC ENOLCK
+    ENOLINK ENOMEM ENOMSG ENOPROTOOPT ENOSPC ENOSYS ENOTCONN ENOTDIR ENOTEMPTY ENOTRECOVERABLE ENOTSOCK
+    ENOTSUP ENOTTY ENXIO EOVERFLOW EOWNERDEAD EPERM EPIPE EPROTO EPROTONOSUPPORT EPROTOTYPE ERANGE EROFS
+    ESPIPE ESRCH ESTALE ETIMEDOUT ETXTBSY EXDEV
+};
+
+/// The WASI number of a Linux errno.
+pub(crate) fn wasi_errno(linux: i32) -> u32 {
+    ERRNOS.iter().position(|&(_, number)| number == linux).unwrap_or(0) as u32
+}
+
+/// The Linux number of a WASI errno.
+pub(crate) fn linux_errno(wasi: i64) -> i64 {
+    ERRNOS.get(wasi as usize).map_or(wasi, |&(_, number)| number.into())
+}
+
+/// `O_CREAT` in the flags of `open`.
+pub(crate) const O_CREAT: i64 = 0x1000;
+
+/// wasi-libc's `struct stat`. Times are nanoseconds since the epoch.
+pub(crate) fn stat_struct(
+    mode: u32,
+    device: u64,
+    inode: u64,
+    size: u64,
+    accessed: i64,
+    modified: i64,
+) -> [u8; 120] {
+    const BLOCK_BYTES: u64 = 8192;
+    let [accessed, modified] = [accessed, modified].map(timespec_struct);
+    let words = [device, inode, 1, mode.into(), 0, 0, size, BLOCK_BYTES, size.div_ceil(512)];
+    let mut stat = [0; 120];
+    stat[..72].copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
+    stat[72..].copy_from_slice([accessed, modified, modified].as_flattened());
+    stat
+}
+
+/// wasi-libc's `struct timespec`.
+pub(crate) fn timespec_struct(nanos: i64) -> [u8; 16] {
+    const SECOND: i64 = 1_000_000_000;
+    (i128::from(nanos.rem_euclid(SECOND)) << 64 | i128::from(nanos.div_euclid(SECOND) as u64))
+        .to_le_bytes()
+}
+
+/// wasi-libc's `struct dirent`, from the type bits of `st_mode`. A listing has no inodes.
+pub(crate) fn dirent_struct(mode: u32, name: &[u8]) -> Vec<u8> {
+    let kind = match mode {
+        libc::S_IFDIR => 3,
+        libc::S_IFREG => 4,
+        libc::S_IFLNK => 7,
+        _ => 2,
+    };
+    [&[0; 8][..], &[kind], &name[..name.len().min(255)], &[0]].concat()
+}
+
+/// The settings that compiled code depends on, which must be the same when it is loaded.
+pub(crate) fn engine_config() -> wasmtime::Config {
+    // CPython measures only its C stack. The machine's stack must outlast that in every recursion,
+    // so that the guest gets a RecursionError and not a trap. Untouched pages cost nothing.
+    const MACHINE_STACK_BYTES: usize = 16 * STACK_BYTES;
+    let mut config = wasmtime::Config::new();
+    config
+        .epoch_interruption(true)
+        .max_wasm_stack(MACHINE_STACK_BYTES)
+        .async_stack_size(MACHINE_STACK_BYTES + (2 << 20))
+        .memory_may_move(false)
+        .memory_init_cow(false)
+        .native_unwind_info(false)
+        .generate_address_map(false)
+        .wasm_backtrace_max_frames(None);
+    config
+}

@@ -1,0 +1,123 @@
+//! An instance's memory as a copy-on-write view of the snapshot, and putting it back after a run.
+#![allow(unsafe_code)]
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::os::fd::AsRawFd;
+use std::sync::LazyLock;
+
+use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap};
+
+use crate::abi::STACK_BYTES;
+use crate::image;
+
+/// Up to this much is copied back and stays resident, which spares the next run its page faults.
+/// It also bounds what an idle instance holds.
+const MOST_DIRTY_BYTES: usize = 4 << 20;
+
+/// Puts the snapshot into the memory of a new instance.
+pub(crate) fn map_snapshot(memory: &mut [u8], (file, offset): &(File, u64)) -> io::Result<()> {
+    let place = &mut memory[STACK_BYTES..][..image::memory().len()];
+    let (access, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE | MapFlags::FIXED);
+    // SAFETY: these are whole pages of wasmtime's own mapping, which it never moves and unmaps as
+    // a whole. They stay readable and writable, and nothing else refers to them.
+    unsafe { mmap(place.as_mut_ptr().cast(), place.len(), access, flags, file, *offset)? };
+    Ok(())
+}
+
+/// Makes `memory` equal to the snapshot again. `false` if it is better thrown away.
+pub(crate) fn restore(memory: &mut [u8]) -> bool {
+    let mut regions = [Region::default(); 256];
+    match written_pages(memory, &mut regions) {
+        Ok(Some(found))
+            if found.iter().map(|r| (r.end - r.start) as usize).sum::<usize>()
+                <= MOST_DIRTY_BYTES =>
+        {
+            let base = memory.as_ptr() as u64;
+            found.iter().for_each(|r| {
+                copy_back(memory, (r.start - base) as usize..(r.end - base) as usize)
+            });
+            true
+        }
+        Ok(_) => false,
+        // Linux before 6.7 cannot say which pages were written.
+        Err(_) => discard(memory),
+    }
+}
+
+/// Drops every private page, so that each is read from the snapshot, or as zeros, when next used.
+pub(crate) fn discard(memory: &mut [u8]) -> bool {
+    // SAFETY: the pages are borrowed exclusively, and stay mapped.
+    unsafe { madvise(memory.as_mut_ptr().cast(), memory.len(), Advice::LinuxDontNeed) }.is_ok()
+}
+
+fn copy_back(memory: &mut [u8], range: Range<usize>) {
+    let snapshot = image::memory();
+    let [start, end] =
+        [STACK_BYTES, STACK_BYTES + snapshot.len()].map(|edge| edge.clamp(range.start, range.end));
+    memory[range.start..start].fill(0);
+    if start < end {
+        memory[start..end].copy_from_slice(&snapshot[start - STACK_BYTES..end - STACK_BYTES]);
+    }
+    memory[end..range.end].fill(0);
+}
+
+/// `struct page_region` of `linux/fs.h`.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+struct Region {
+    start: u64,
+    end: u64,
+    categories: u64,
+}
+
+/// `struct pm_scan_arg` of `linux/fs.h`.
+#[repr(C)]
+#[derive(Default)]
+struct Scan {
+    size: u64,
+    flags: u64,
+    start: u64,
+    end: u64,
+    walk_end: u64,
+    vec: u64,
+    vec_len: u64,
+    max_pages: u64,
+    category_inverted: u64,
+    category_mask: u64,
+    category_anyof_mask: u64,
+    return_mask: u64,
+}
+
+/// The pages that are this process's own: not the file's, and not the kernel's page of zeros.
+/// `None` if there are too many runs of them for `regions`.
+fn written_pages<'r>(memory: &[u8], regions: &'r mut [Region]) -> io::Result<Option<&'r [Region]>> {
+    const PAGEMAP_SCAN: u32 = rustix::ioctl::opcode::read_write::<Scan>(b'f', 16);
+    const FILE: u64 = 1 << 2;
+    const PRESENT: u64 = 1 << 3;
+    const SWAPPED: u64 = 1 << 4;
+    const ZERO_PAGE: u64 = 1 << 5;
+    static PAGEMAP: LazyLock<(u32, Option<File>)> =
+        LazyLock::new(|| (std::process::id(), File::open("/proc/self/pagemap").ok()));
+
+    // After a fork the file would still describe the parent.
+    let pagemap = PAGEMAP.1.as_ref().filter(|_| PAGEMAP.0 == std::process::id());
+    let pagemap = pagemap.ok_or(io::ErrorKind::Unsupported)?;
+    let span = memory.as_ptr_range();
+    let mut scan = Scan {
+        size: size_of::<Scan>() as u64,
+        start: span.start as u64,
+        end: span.end as u64,
+        vec: regions.as_mut_ptr() as u64,
+        vec_len: regions.len() as u64,
+        category_inverted: FILE | ZERO_PAGE,
+        category_mask: FILE | ZERO_PAGE,
+        category_anyof_mask: PRESENT | SWAPPED,
+        ..Scan::default()
+    };
+    // SAFETY: the kernel writes only to `scan` and to at most `vec_len` regions.
+    let count = unsafe { libc::ioctl(pagemap.as_raw_fd(), PAGEMAP_SCAN as _, &raw mut scan) };
+    let count = usize::try_from(count).map_err(|_| io::Error::last_os_error())?;
+    Ok((scan.walk_end == scan.end && count < regions.len()).then(|| &regions[..count]))
+}

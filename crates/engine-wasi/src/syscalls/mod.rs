@@ -1,0 +1,184 @@
+//! The C library's system calls, served by the bridge. Every argument comes from the guest.
+
+mod driver;
+mod files;
+mod memory;
+mod paths;
+mod time;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use memory::Memory;
+use runtime_core::engine::{Host, Job, Reply};
+use runtime_core::fs::{Errno, Handle};
+
+use crate::abi::{self, STATIC_BUFFER, STATIC_BUFFER_BYTES, SYSCALL_ARGUMENTS, SYSCALLS, Syscall};
+use crate::image::FACTS;
+
+type Args = [i64; SYSCALL_ARGUMENTS];
+
+/// A call's result, or its Linux errno.
+type Answer<T = i64> = Result<T, Failure>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Failure(i32);
+
+impl From<Errno> for Failure {
+    fn from(errno: Errno) -> Self {
+        Self(errno.code())
+    }
+}
+
+/// What the host holds for one guest.
+#[derive(Default)]
+pub(crate) struct Process {
+    /// Set for the length of a job.
+    host: Option<Arc<Host>>,
+    interrupted: bool,
+    exchange: driver::Exchange,
+    listings: paths::Listings,
+    /// The database files that SQLite has locked, by the name of their lock.
+    locks: HashMap<PathBuf, Handle>,
+    /// The monotonic clock's zero, so that it tells nothing of the host.
+    started: Option<std::time::Instant>,
+}
+
+impl Process {
+    pub(crate) fn begin(&mut self, job: Job, host: Arc<Host>) {
+        (self.host, self.interrupted, self.exchange) =
+            (Some(host), false, driver::Exchange::new(job));
+    }
+
+    pub(crate) fn end(&mut self) -> Option<Reply> {
+        self.host = None;
+        std::mem::take(&mut self.exchange).reply
+    }
+
+    /// Raises `KeyboardInterrupt` in the guest, once, if its job was asked to stop.
+    pub(crate) fn pass_on_interrupt(&mut self, memory: &mut [u8]) {
+        if !self.interrupted && self.host.as_ref().is_some_and(|host| host.is_interrupted()) {
+            self.interrupted = true;
+            FACTS.interrupt.iter().for_each(|&(address, bits)| memory[address] |= bits);
+        }
+    }
+}
+
+/// One system call in progress.
+struct Call<'a> {
+    process: &'a mut Process,
+    host: &'a Host,
+    memory: Memory<'a>,
+}
+
+/// An error ends the guest.
+pub(crate) async fn serve(
+    process: &mut Process,
+    memory: &mut [u8],
+    number: i64,
+    args: Args,
+) -> wasmtime::Result<i64> {
+    use Syscall as S;
+    let (Some(host), Some(&(syscall, _))) = (process.host.clone(), SYSCALLS.get(number as usize))
+    else {
+        wasmtime::bail!("a system call outside a job");
+    };
+    if syscall == S::Exit {
+        process.exchange.reply = Some(Reply::Exited(args[0] as i32 & 0xff));
+        wasmtime::bail!("the guest exited");
+    }
+    let mut call = Call { process, host: &host, memory: Memory(memory) };
+    let answer = match syscall {
+        S::Read | S::Write => call.transfer(syscall, args).await,
+        S::Call => call.request(args).await,
+        _ => match call.answer_at_once(syscall, args) {
+            Some(answer) => answer,
+            None => Box::pin(call.answer(syscall, args)).await,
+        },
+    };
+    let Err(Failure(errno)) = answer else { return Ok(answer.unwrap_or_default()) };
+    if errno == libc::EINTR {
+        call.process.pass_on_interrupt(call.memory.0);
+    }
+    let errno = abi::wasi_errno(errno);
+    call.memory.0[FACTS.errno..][..4].copy_from_slice(&errno.to_le_bytes());
+    Ok(match syscall {
+        S::OpenDir | S::ReadDir | S::GetDir | S::RealPath | S::IsTerminal => 0,
+        S::ClockSleep | S::Hang => errno.into(),
+        _ => -1,
+    })
+}
+
+impl Call<'_> {
+    /// The calls that never wait.
+    fn answer_at_once(&mut self, syscall: Syscall, args @ [a, b, ..]: Args) -> Option<Answer> {
+        use Syscall as S;
+        /// `EAI_NONAME` of wasi-libc.
+        const NO_SUCH_HOST: i64 = -2;
+        Some(match syscall {
+            S::Take => self.take(a),
+            S::Close => self.host.close(handle(a)).map(|()| 0).map_err(Failure::from),
+            S::Control => self.control(a, b),
+            S::ReadDir => self.next_entry(a),
+            S::CloseDir => self.process.listings.close(a),
+            S::Clock | S::ClockResolution | S::Time | S::TimeOfDay => self.clock(syscall, args),
+            S::Entropy => self.entropy(a, b),
+            S::LinuxErrno => Ok(abi::linux_errno(a)),
+            S::ErrorText => self.error_text(a),
+            S::IsTerminal => Err(Failure(libc::ENOTTY)),
+            S::Advise => Ok(0),
+            S::Unsupported => Err(Errno::ENOTSUP.into()),
+            S::NoSuchHost => Ok(NO_SUCH_HOST),
+            _ => return None,
+        })
+    }
+
+    async fn answer(&mut self, syscall: Syscall, args: Args) -> Answer {
+        use Syscall as S;
+        match syscall {
+            S::ClockSleep | S::Sleep | S::Hang | S::Select => self.sleep(syscall, args).await,
+            S::ReadAt
+            | S::WriteAt
+            | S::Seek
+            | S::Tell
+            | S::Sync
+            | S::TruncateFile
+            | S::StatFile
+            | S::SetFileTimes => self.on_file(syscall, args).await,
+            _ => self.on_path(syscall, args).await,
+        }
+    }
+
+    fn entropy(&mut self, address: i64, length: i64) -> Answer {
+        let mut rest = self.memory.bytes_mut(address, length)?;
+        if rest.len() > 256 {
+            return Err(Errno::EIO.into());
+        }
+        while !rest.is_empty() {
+            let filled = rustix::rand::getrandom(&mut *rest, rustix::rand::GetRandomFlags::empty());
+            rest = &mut rest[filled.map_err(|_| Errno::EIO)?..];
+        }
+        Ok(0)
+    }
+
+    /// `strerror`, which only ever sees Linux's numbers.
+    fn error_text(&mut self, errno: i64) -> Answer {
+        let text = std::io::Error::from_raw_os_error(errno as i32).to_string();
+        let text = text.split(" (os error").next().unwrap_or_default();
+        self.memory.put_text(STATIC_BUFFER.into(), STATIC_BUFFER_BYTES as i64, text.as_bytes())
+    }
+}
+
+/// Waits for `work`, unless the job is asked to stop and the guest has not yet been told.
+async fn interruptibly<T>(host: &Host, told: bool, work: impl Future<Output = T>) -> Answer<T> {
+    tokio::select! {
+        biased;
+        done = work => Ok(done),
+        () = host.interrupted(), if !told => Err(Failure(libc::EINTR)),
+    }
+}
+
+fn handle(descriptor: i64) -> Handle {
+    Handle(descriptor as u32)
+}
