@@ -1,0 +1,3 @@
+eval("1 +")
+#| how = "eval"
+#| error = "raised"

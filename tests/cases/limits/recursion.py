@@ -1,0 +1,7 @@
+def down(n):
+    return down(n + 1) + 1
+
+
+down(0)
+#| exit = 1
+#| stderr_has = ["RecursionError"]

@@ -1,0 +1,6 @@
+#| source = ""
+#| stdout = ""
+
+#| how = "eval"
+#| source = "# nothing"
+#| no_value = true

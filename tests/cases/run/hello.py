@@ -1,0 +1,2 @@
+print(1 + 1)
+#| stdout = "2\n"

@@ -1,0 +1,5 @@
+for n in range(3):
+    print(str(n) * 40)
+#| stream = true
+#| limits = { output_chars = 10 }
+#| stdout_has = ["0000000000000000000000000000000000000000\n1111111111111111111111111111111111111111\n2"]

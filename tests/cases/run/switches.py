@@ -1,0 +1,5 @@
+assert False
+print(__debug__)
+#| needs = ["switches"]
+#| switches = ["-O"]
+#| stdout = "False\n"

@@ -1,0 +1,9 @@
+import sys
+
+x = 1
+sys.exit(4)
+#| how = "session"
+#| exit = 4
+
+x
+#| value = "1"

@@ -1,0 +1,8 @@
+import tools
+
+for n in range(5):
+    print(tools.add(a=n, b=0))
+#| limits = { tool_calls = 2 }
+#| stdout = "0\n1\n"
+#| exit = 1
+#| stderr_has = ["Limits::tool_calls"]
