@@ -1,1 +1,27 @@
+//! Runs untrusted code against a workspace of mounts.
+//!
+//! This crate is all of [`runtime_core`], and a cargo feature for each engine.
+//!
+//! ```
+//! use runpen::fs::{MemoryMount, Mode};
+//! use runpen::{Language, RunArgs};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let files = MemoryMount::new();
+//! files.insert("name.txt", "Ada")?;
+//! let workspace = runpen::builder().mount("/w", files, Mode::ReadOnly).build()?;
+//!
+//! let code = "print('Hello,', open('/w/name.txt').read())";
+//! let result = workspace.run(Language::Python, RunArgs::code(code)).await?;
+//! assert_eq!(result.stdout_text(), "Hello, Ada\n");
+//! # Ok(())
+//! # }
+//! ```
 
+mod engines;
+
+#[cfg(feature = "wasi")]
+pub use engine_wasi as wasi;
+pub use engines::{ENGINES, EngineInfo, builder, with_default_engines};
+pub use runtime_core::*;

@@ -1,0 +1,124 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::{ArgGroup, Args, Parser, Subcommand};
+use runpen::detect::{self, Syntax};
+
+use crate::mounts::MountSpec;
+
+/// Runs untrusted code against the folders that you mount, and nothing else of this machine.
+#[derive(Parser)]
+#[command(name = "runpen", version)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run a program
+    #[command(after_help = "Examples:
+  runpen run --mount ./data:/w report.py -- --month 3
+  runpen run --mount ./out:/out:rw -c 'open(\"/out/a.txt\", \"w\").write(\"hi\")'
+  echo '{\"a\": 1}' | runpen run -m json.tool")]
+    Run(Run),
+    /// Evaluate code, and print the value of its last expression as JSON
+    #[command(after_help = "Example:
+  runpen eval --lang python --input 'xs=[3, 1, 2]' 'sorted(xs)'")]
+    Eval(Eval),
+    /// List the engines
+    Engines {
+        /// Print a JSON list
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("program").required(true).args(["file", "code", "module"])))]
+pub(crate) struct Run {
+    /// The program, or - to read it from stdin. Its folder is visible only if you mount it
+    pub(crate) file: Option<PathBuf>,
+    /// Run this code
+    #[arg(short, allow_hyphen_values = true)]
+    pub(crate) code: Option<String>,
+    /// Run this module
+    #[arg(short)]
+    pub(crate) module: Option<String>,
+    /// The program's arguments
+    #[arg(last = true, value_name = "ARG")]
+    pub(crate) args: Vec<String>,
+    #[command(flatten)]
+    pub(crate) options: Options,
+}
+
+#[derive(Args)]
+pub(crate) struct Eval {
+    /// The code, or - to read it from stdin
+    #[arg(allow_negative_numbers = true)]
+    pub(crate) code: String,
+    /// Bind a global; repeatable
+    #[arg(long = "input", value_name = "NAME=JSON")]
+    pub(crate) inputs: Vec<String>,
+    #[command(flatten)]
+    pub(crate) options: Options,
+}
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// python, javascript, typescript, bash or shell [default: from the extension, else the code]
+    #[arg(long, value_parser = parse_language)]
+    pub(crate) lang: Option<Syntax>,
+    /// Prefer this engine (see `runpen engines`); repeatable
+    #[arg(long = "engine", value_name = "ENGINE")]
+    pub(crate) engines: Vec<String>,
+    /// Show a folder to the guest, read-only unless it ends in :rw; repeatable
+    #[arg(long = "mount", value_name = "HOST:GUEST[:ro|rw]", value_parser = OsStringValueParser::new().try_map(MountSpec::parse))]
+    pub(crate) mounts: Vec<MountSpec>,
+    /// The guest's working directory [default: the first mount, else /tmp]
+    #[arg(long, value_name = "GUEST_DIR")]
+    pub(crate) cwd: Option<PathBuf>,
+    /// Set a variable; repeatable. Nothing else of your environment is passed
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_variable)]
+    pub(crate) env: Vec<(String, String)>,
+    /// Wall time, such as 500ms or 2m [default: 30s]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, allow_hyphen_values = true)]
+    pub(crate) timeout: Option<Duration>,
+    /// Guest memory [default: 256MiB; 2GiB for a host interpreter]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, allow_hyphen_values = true)]
+    pub(crate) memory: Option<u64>,
+    /// Keep only this much output, its head and tail, and print it at the end
+    #[arg(long, value_name = "CHARS")]
+    pub(crate) max_output: Option<usize>,
+    /// Print one JSON object with the output, the exit code and the outcome
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+fn parse_language(name: &str) -> Result<Syntax, &'static str> {
+    detect::from_name(name).ok_or("expected python, javascript, typescript, bash or shell")
+}
+
+fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name.into(), value.into()))
+}
+
+fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let duration = seconds.or_else(|| humantime::parse_duration(text).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("expected a duration above zero, such as 500ms, 30s or 2m")
+}
+
+fn parse_size(text: &str) -> Result<u64, &'static str> {
+    let bytes = text.parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64());
+    bytes
+        .filter(|&bytes| bytes >= 1 << 20)
+        .ok_or("expected a size of at least 1MiB, such as 256MiB or 2GiB")
+}

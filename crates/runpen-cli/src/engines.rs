@@ -1,0 +1,55 @@
+//! `runpen engines`.
+
+use runpen::{ENGINES, EngineInfo, Stream};
+use serde::Serialize;
+
+use crate::failure::{Failure, Result};
+use crate::report::print_json;
+use crate::terminal::print;
+
+#[derive(Serialize)]
+struct Row {
+    name: &'static str,
+    language: &'static str,
+    reach: &'static str,
+    available: bool,
+    about: String,
+}
+
+impl Row {
+    fn new(engine: &EngineInfo) -> Self {
+        let (name, available) = (engine.name, engine.is_compiled_in());
+        let about = match available {
+            true => engine.about.into(),
+            false => format!("{} (build with the feature `{name}`)", engine.about),
+        };
+        Self {
+            name,
+            language: engine.language.name(),
+            reach: engine.reach.name(),
+            available,
+            about,
+        }
+    }
+}
+
+pub(crate) fn list(json: bool) -> Result<i32> {
+    let rows: Vec<_> = ENGINES.iter().map(Row::new).collect();
+    if json {
+        return print_json(&rows).map(|()| 0);
+    }
+    let line = |[name, language, reach, available, about]: [&str; 5]| {
+        format!("{name:<12}{language:<12}{reach:<11}{available:<11}{about}\n")
+    };
+    let mut table = line(["ENGINE", "LANGUAGE", "REACH", "AVAILABLE", "ABOUT"]);
+    for row in &rows {
+        table += &line([
+            row.name,
+            row.language,
+            row.reach,
+            if row.available { "yes" } else { "no" },
+            &row.about,
+        ]);
+    }
+    print(Stream::Stdout, table.as_bytes()).map(|()| 0).map_err(Failure::output)
+}

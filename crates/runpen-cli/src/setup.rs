@@ -1,0 +1,85 @@
+//! From the options to a workspace, and to the language of the code.
+
+use std::path::Path;
+
+use runpen::detect::{self, Syntax};
+use runpen::fs::DiskMount;
+use runpen::{
+    Dialect, ENGINES, EngineInfo, Language, Limits, OutputLimit, Workspace, WorkspaceBuilder,
+};
+
+use crate::cli::Options;
+use crate::failure::{Failure, Result};
+
+impl Options {
+    pub(crate) fn workspace(&self) -> Result<Workspace> {
+        let mut builder = self.with_engines(Workspace::builder())?.limits(self.limits());
+        for spec in &self.mounts {
+            builder = builder.mount(&spec.guest, DiskMount::open(&spec.host)?, spec.mode);
+        }
+        for (name, value) in &self.env {
+            builder = builder.env(name, value);
+        }
+        if let Some(cwd) = &self.cwd {
+            let first = self.mounts.first().map_or(Path::new("/tmp"), |spec| &spec.guest);
+            builder = builder.cwd(first.join(cwd));
+        }
+        Ok(builder.build()?)
+    }
+
+    fn limits(&self) -> Limits {
+        let default = Limits::default();
+        Limits {
+            timeout: self.timeout.unwrap_or(default.timeout),
+            memory: self.memory,
+            output: self.max_output.map_or(default.output, OutputLimit::Chars),
+            ..default
+        }
+    }
+
+    fn with_engines(&self, mut builder: WorkspaceBuilder) -> Result<WorkspaceBuilder> {
+        for name in &self.engines {
+            if !ENGINES.iter().any(|engine| engine.name == name) {
+                return Err(Failure::usage(format!(
+                    "there is no engine named '{name}' (see `runpen engines`)"
+                )));
+            }
+        }
+        for engine in self.named_engines() {
+            let name = engine.name;
+            let absent = || {
+                Failure::no_runtime(format!(
+                    "the {name} engine is not in this build: build runpen with the feature `{name}`"
+                ))
+            };
+            builder = builder.shared_runtime(engine.runtime().ok_or_else(absent)?);
+        }
+        Ok(runpen::with_default_engines(builder, |engine| {
+            !self.engines.iter().any(|name| name == engine.name)
+        }))
+    }
+
+    fn named_engines(&self) -> impl Iterator<Item = &'static EngineInfo> {
+        self.engines
+            .iter()
+            .flat_map(|name| ENGINES.iter().filter(move |engine| engine.name == name))
+    }
+
+    /// `--lang`, else the file's extension, else the code, held to the named engines' language if
+    /// they have only one.
+    pub(crate) fn syntax(&self, workspace: &Workspace, file: Option<&Path>, code: &[u8]) -> Syntax {
+        if let Some(stated) = self.lang.or_else(|| detect::from_extension(file?)) {
+            return stated;
+        }
+        let detected = detect::from_code(&String::from_utf8_lossy(code));
+        let mut named = self.named_engines().map(|engine| engine.language);
+        let only = named.next().filter(|&first| named.all(|language| language == first));
+        let present = [Language::JavaScript, Language::Python, Language::Shell]
+            .into_iter()
+            .find(|&language| workspace.runtime_for_language(language).is_some());
+        let fallback = only.or(present).unwrap_or(Language::JavaScript);
+        detected
+            .filter(|(language, _)| only.is_none_or(|only| only == *language))
+            .unwrap_or((fallback, Dialect::Standard))
+    }
+}

@@ -1,0 +1,81 @@
+//! The list of engines, compiled in or not.
+
+use std::sync::Arc;
+
+use runtime_core::{Language, LanguageRuntime, Reach, Workspace, WorkspaceBuilder};
+
+/// One engine for one language. Its name is also its cargo feature.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct EngineInfo {
+    /// Its name.
+    pub name: &'static str,
+    /// Its language.
+    pub language: Language,
+    /// What holds its guests.
+    pub reach: Reach,
+    /// What it is, in a few words.
+    pub about: &'static str,
+    make: Option<fn() -> Arc<dyn LanguageRuntime>>,
+}
+
+macro_rules! engine {
+    ($name:literal, $language:ident, $reach:ident, $about:literal, $make:expr) => {
+        EngineInfo {
+            name: $name,
+            language: Language::$language,
+            reach: Reach::$reach,
+            about: $about,
+            #[cfg(feature = $name)]
+            make: Some(|| Arc::new($make)),
+            #[cfg(not(feature = $name))]
+            make: None,
+        }
+    };
+}
+
+/// Every engine. Within a language, the preferred one comes first.
+pub const ENGINES: &[EngineInfo] =
+    &[engine!("wasi", Python, Workspace, "CPython 3.14 on wasmtime", engine_wasi::runtime())];
+
+impl EngineInfo {
+    /// Whether its feature is on.
+    pub fn is_compiled_in(&self) -> bool {
+        self.make.is_some()
+    }
+
+    /// A runtime on the process's shared pool of this engine, if its feature is on.
+    pub fn runtime(&self) -> Option<Arc<dyn LanguageRuntime>> {
+        self.make.map(|make| make())
+    }
+}
+
+/// A workspace builder with the default engines.
+pub fn builder() -> WorkspaceBuilder {
+    with_default_engines(Workspace::builder(), |_| true)
+}
+
+/// Adds those of the compiled-in engines that `wanted` accepts, after any runtime already there.
+/// An engine of reach [`Reach::Host`] is never a default.
+pub fn with_default_engines(
+    mut builder: WorkspaceBuilder,
+    wanted: impl Fn(&EngineInfo) -> bool,
+) -> WorkspaceBuilder {
+    let defaults = || ENGINES.iter().filter(|engine| engine.reach == Reach::Workspace);
+    for runtime in defaults().filter(|engine| wanted(engine)).filter_map(EngineInfo::runtime) {
+        builder = builder.shared_runtime(runtime);
+    }
+    for language in Language::ALL {
+        let of_language = || defaults().filter(|engine| engine.language == language);
+        if !of_language().any(EngineInfo::is_compiled_in) {
+            let features: Vec<_> =
+                of_language().map(|engine| format!("`{}`", engine.name)).collect();
+            let hint = match features.is_empty() {
+                true => "runpen has no engine for it".into(),
+                false => format!("build runpen with the feature {}", features.join(" or ")),
+            };
+            builder = builder.missing_runtime_hint(language, hint);
+        }
+    }
+    builder
+}
