@@ -1,0 +1,89 @@
+//! What is timed, against whom, and the goal for each ratio.
+
+use std::path::{Path, PathBuf};
+
+pub(crate) struct Row {
+    pub(crate) title: &'static str,
+    /// A file in `workloads`.
+    workload: &'static str,
+    pub(crate) how: How,
+    pub(crate) runs: usize,
+    /// How many of the thing timed are in one run.
+    pub(crate) operations: usize,
+    /// Our engine, a peer, and the goal for our median over theirs.
+    pub(crate) pairs: &'static [(&'static str, &'static str, Option<f64>)],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum How {
+    /// Fresh runs, back to back.
+    Fresh,
+    /// Fresh runs, with a few milliseconds between them.
+    Paced,
+    /// Fresh runs with a writable disk mount at `/w`, on a folder in memory.
+    Files,
+    /// Fresh runs that call the tool `add`.
+    Tools,
+    /// Calls of one session, in which `x` starts as 0.
+    Step,
+    /// Fresh evaluations, with 10 MB of records bound as `value`.
+    Value,
+    /// Fresh runs from 64 callers at once, each in a new workspace.
+    Crowd,
+    /// A whole command for each run.
+    Command,
+}
+
+impl Row {
+    pub(crate) fn path(&self) -> PathBuf {
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/workloads").join(self.workload)
+    }
+}
+
+macro_rules! rows {
+    ($($title:literal, $workload:literal, $how:ident, $runs:literal x $operations:literal:
+        $($engine:literal / $peer:literal $(<= $goal:literal)?),+;)*) => {
+        pub(crate) const ROWS: &[Row] = &[$(Row {
+            title: $title,
+            workload: $workload,
+            how: How::$how,
+            runs: $runs,
+            operations: $operations,
+            pairs: &[$(($engine, $peer, rows!(@goal $($goal)?))),+],
+        }),*];
+    };
+    (@goal) => { None };
+    (@goal $goal:literal) => { Some($goal) };
+}
+
+rows! {
+    "fresh hello.py, back to back", "hello.py", Fresh, 1000 x 1:
+        "wasi" / "Monty" <= 0.5, "wasi" / "eryx",
+        "rustpython" / "Monty, new process" <= 1.0, "monty" / "Monty, new process" <= 1.0;
+    "fresh hello.py, paced", "hello.py", Paced, 200 x 1:
+        "rustpython" / "Monty, new process" <= 0.5, "monty" / "Monty, new process" <= 0.5;
+    "fresh report.py", "report.py", Fresh, 200 x 1:
+        "wasi" / "eryx" <= 0.5, "wasi" / "Monty";
+    "compute.py", "compute.py", Fresh, 10 x 1:
+        "wasi" / "eryx" <= 0.5, "wasi" / "CPython", "subprocess" / "CPython" <= 1.05;
+    "session step, Python", "step.py", Step, 2000 x 1:
+        "wasi" / "eryx" <= 0.5, "rustpython" / "Monty" <= 0.5, "monty" / "Monty" <= 0.5;
+    "tool call, Python", "tools.py", Tools, 20 x 500:
+        "wasi" / "Monty" <= 0.05, "rustpython" / "Monty" <= 0.25, "monty" / "Monty" <= 0.25;
+    "file write and read", "files.py", Files, 20 x 100:
+        "wasi" / "Monty" <= 0.1, "rustpython" / "Monty" <= 0.5, "monty" / "Monty" <= 0.5;
+    "whole command, hello.py", "hello.py", Command, 100 x 1:
+        "wasi" / "python3" <= 0.5;
+    "100 MB file, by lines and back", "lines.py", Files, 5 x 1:
+        "wasi" / "CPython";
+    "10,000 small files", "small_files.py", Files, 5 x 1:
+        "wasi" / "CPython";
+    "a million prints", "prints.py", Fresh, 5 x 1:
+        "wasi" / "python3";
+    "heavy imports", "imports.py", Fresh, 10 x 1:
+        "wasi" / "python3";
+    "10 MB value in and out", "value.py", Value, 5 x 1:
+        "wasi" / "Monty";
+    "64 callers, a workspace each", "hello.py", Crowd, 20 x 64:
+        "wasi" / "Monty";
+}

@@ -1,0 +1,61 @@
+//! The repository's chores.
+
+mod bench;
+mod corpus;
+mod lint;
+mod run;
+mod tools;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Parser;
+use run::{Run, cargo};
+
+#[derive(Parser)]
+#[command(name = "cargo xtask")]
+enum Task {
+    /// Run every check and test
+    Test,
+    /// Check the format, lints and types of all Rust and guest-side code
+    Lint,
+    /// Run the conformance suite, and print a table of engines by area
+    TestEngines {
+        /// Default: all
+        engines: Vec<String>,
+        /// Only the cases whose name holds this
+        #[arg(long, default_value = "")]
+        cases: String,
+    },
+    /// Run the programs in a folder of .jsonl files (id, language, code, optional stdout)
+    Corpus {
+        folder: PathBuf,
+        /// Default: the preferred engine of each language
+        engines: Vec<String>,
+    },
+    /// Time runpen beside its peers
+    Bench {
+        /// Only the rows whose title holds this
+        #[arg(default_value = "")]
+        rows: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Test => {
+            lint::all()?;
+            cargo("test")?.arg("--no-fail-fast").run()
+        }
+        Task::Lint => lint::all(),
+        Task::TestEngines { engines, cases } => {
+            let chosen = [("RUNPEN_ENGINES", engines.join(",")), ("RUNPEN_CASES", cases)];
+            cargo("test")?.args(["--test", "conformance"]).envs(chosen).run()
+        }
+        Task::Corpus { folder, engines } => corpus::run(&folder, &engines),
+        Task::Bench { rows, json } => bench::run(&rows, json),
+    }
+}
