@@ -49,6 +49,12 @@ pub(crate) fn tune_malloc() {
     }
 }
 
+/// Keeps the host's time zone from guests. The caller must be the only thread.
+pub(crate) fn use_utc() {
+    // SAFETY: no other thread can be reading the environment.
+    unsafe { std::env::set_var("TZ", "UTC0") };
+}
+
 /// Whether `function` is part of the executable, as against a library that it has loaded.
 pub(crate) fn is_in_executable(function: extern "C" fn()) -> bool {
     let object_at = |address: usize| {

@@ -4,13 +4,13 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime_core::engine::CallError;
+use runtime_core::engine::{CallError, Reply};
 use runtime_core::fs::{Errno, FsResult};
 use runtime_core::{Limits, Stream, ToolError, Value};
 
 use super::link::Link;
 use crate::sys::signals::STACK_END;
-use crate::wire::{WRITE_BYTES, check_call};
+use crate::wire::{FromWorker, WRITE_BYTES, check_call};
 
 /// Does one operation of [`Host::serve`](runtime_core::engine::Host::serve), and waits for it.
 ///
@@ -58,6 +58,15 @@ pub fn write(stream: Stream, data: &[u8]) -> FsResult<()> {
         Ok(())
     });
     written.unwrap_or(Ok(()))
+}
+
+/// Ends the job with `reply` and the process with it, unwinding nothing. In a session, only a
+/// reply after which the guest cannot go on will do, such as [`Reply::Terminated`].
+pub fn exit(reply: Reply) -> ! {
+    Link::with(|link| link.send(&FromWorker::Reply(reply)));
+    // The host may need this core, which the process is about to spend on its own teardown.
+    std::thread::yield_now();
+    crate::sys::process::exit(0)
 }
 
 /// The job's limits on memory and on values; the other fields hold defaults. Convert a guest's

@@ -94,11 +94,6 @@ impl Link {
         self.outbox = outbox;
     }
 
-    /// Lets the host have the core before this process spends it on its own teardown.
-    pub(super) fn leave(&mut self) {
-        std::thread::yield_now();
-    }
-
     fn receive(&mut self) -> FromHost {
         loop {
             let count = trusted(self.channel.take(self.inbox.buffer()));

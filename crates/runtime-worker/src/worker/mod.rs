@@ -54,10 +54,9 @@ fn work<I: Interpreter>(interpreter: &mut I, shared: Shared) -> ! {
         {
             reply = Reply::OverLimit(limit);
         }
-        Link::with(|link| link.send(&FromWorker::Reply(reply)));
         if last {
-            Link::with(Link::leave);
-            exit(0);
+            host::exit(reply);
         }
+        Link::with(|link| link.send(&FromWorker::Reply(reply)));
     }
 }

@@ -16,7 +16,7 @@ use rustix::stdio::{stdin, stdout};
 use crate::Interpreter;
 use crate::channel::WAKE;
 use crate::pool::Footprint;
-use crate::sys::process::{close_other_descriptors, exit, fork_sibling, tune_malloc};
+use crate::sys::process::{close_other_descriptors, exit, fork_sibling, tune_malloc, use_utc};
 use crate::sys::shared::Shared;
 use crate::sys::{filter, signals};
 
@@ -63,6 +63,7 @@ fn start<I: Interpreter>(host: Pid) -> Result<Infallible, Box<dyn Error>> {
     // A core dump would put a guest's data on the host's disk.
     rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     tune_malloc();
+    use_utc();
     // Without the location, which is a path on the machine that built this.
     std::panic::set_hook(Box::new(|panic| {
         eprintln!("{}", panic.payload_as_str().unwrap_or("it panicked"));

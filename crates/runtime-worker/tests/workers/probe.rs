@@ -35,7 +35,8 @@ impl Interpreter for Probe {
     const STACK_BYTES: usize = 4 * MIB;
 
     fn boot() -> Result<Self, String> {
-        let (template, environment) = (std::process::id(), std::env::vars_os().count());
+        let (template, environment) =
+            (std::process::id(), std::env::vars_os().filter(|(name, _)| name != "TZ").count());
         let reserved = Vec::with_capacity(128 * MIB);
         Ok(Self { template, environment, prepared: false, jobs: 0, reserved })
     }
