@@ -6,7 +6,8 @@ use crate::run::{Run, cargo, command};
 use crate::tools;
 
 /// Guest-side Python that is type-checked. All Python is linted.
-const PYTHON_SOURCE: &[&str] = &["crates/engine-wasi/guest", "crates/lang-python/python"];
+const PYTHON_SOURCE: &[&str] =
+    &["crates/engine-rustpython/python", "crates/engine-wasi/guest", "crates/lang-python/python"];
 
 pub(crate) fn all() -> Result<()> {
     command("cargo").args(["fmt", "--all", "--check"]).run()?;

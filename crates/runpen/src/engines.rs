@@ -35,8 +35,17 @@ macro_rules! engine {
 }
 
 /// Every engine. Within a language, the preferred one comes first.
-pub const ENGINES: &[EngineInfo] =
-    &[engine!("wasi", Python, Workspace, "CPython 3.14 on wasmtime", engine_wasi::runtime())];
+pub const ENGINES: &[EngineInfo] = &[
+    engine!("wasi", Python, Workspace, "CPython 3.14 on wasmtime", engine_wasi::runtime()),
+    engine!(
+        "rustpython",
+        Python,
+        Workspace,
+        "RustPython 0.5 in a worker",
+        engine_rustpython::runtime()
+    ),
+    engine!("monty", Python, Workspace, "Monty, a subset, in a worker", engine_monty::runtime()),
+];
 
 impl EngineInfo {
     /// Whether its feature is on.

@@ -21,6 +21,10 @@
 
 mod engines;
 
+#[cfg(feature = "monty")]
+pub use engine_monty as monty;
+#[cfg(feature = "rustpython")]
+pub use engine_rustpython as rustpython;
 #[cfg(feature = "wasi")]
 pub use engine_wasi as wasi;
 pub use engines::{ENGINES, EngineInfo, builder, with_default_engines};

@@ -1,0 +1,166 @@
+//! Runs one source, and answers Monty each time that it pauses to ask the host something.
+
+use std::borrow::Cow;
+
+use chrono::{Datelike, TimeDelta, Timelike, Utc};
+use monty::{MontyRepl, ReplProgress, ReplStartError};
+use monty_types::{
+    ExcType, ExtFunctionResult, MontyDate, MontyDateTime, MontyException, MontyObject,
+    MontyTimeZone, NameLookupResult, OsFunctionCall, PrintWriter, PrintWriterCallback,
+};
+use runtime_core::{Env, Stream, Value};
+use runtime_worker::host;
+
+use crate::files;
+use crate::tools::{self, Tools};
+
+type Advance = Result<ReplProgress, Box<ReplStartError>>;
+
+pub(crate) struct Step<'a> {
+    env: &'a Env,
+    tools: Tools,
+}
+
+impl<'a> Step<'a> {
+    pub(crate) fn new(env: &'a Env) -> Self {
+        Self { env, tools: Tools::default() }
+    }
+
+    pub(crate) fn run(
+        mut self,
+        repl: MontyRepl,
+        code: &str,
+        inputs: Vec<(String, MontyObject)>,
+    ) -> (MontyRepl, Result<MontyObject, MontyException>) {
+        let mut advance = repl.feed_start(code, inputs, PrintWriter::Callback(&mut Stdout));
+        loop {
+            advance = match advance {
+                Ok(ReplProgress::Complete { repl, value }) => return (repl, Ok(value)),
+                Ok(paused) if host::is_interrupted() => {
+                    return (paused.into_repl(), Err(interruption()));
+                }
+                Ok(paused) => self.answer(paused),
+                Err(failed) => return (failed.repl, Err(failed.error)),
+            }
+        }
+    }
+
+    fn answer(&mut self, paused: ReplProgress) -> Advance {
+        let print = PrintWriter::Callback(&mut Stdout);
+        match paused {
+            ReplProgress::NameLookup(lookup) => {
+                let found = if lookup.object_id().is_none() {
+                    global(&lookup.name)
+                } else {
+                    NameLookupResult::Undefined
+                };
+                lookup.resume(found, print)
+            }
+            ReplProgress::OsCall(call) => call.resume_with(print, |call| {
+                self.serve(call).map_or_else(ExtFunctionResult::Error, ExtFunctionResult::Return)
+            }),
+            ReplProgress::FunctionCall(call)
+                if call.function_name == "exit" && call.object_id.is_none() =>
+            {
+                let error = system_exit(call.args.first());
+                call.resume(error, print)
+            }
+            ReplProgress::FunctionCall(mut call) => {
+                let result = self.tools.call(&mut call);
+                if host::is_interrupted() {
+                    call.abort(interruption(), print)
+                } else {
+                    call.resume(result, print)
+                }
+            }
+            ReplProgress::ResolveFutures(waiting) => {
+                match self.tools.settle(waiting.pending_call_ids()) {
+                    Ok(results) => waiting.resume(results, print),
+                    Err(error) => waiting.abort(error, print),
+                }
+            }
+            complete @ ReplProgress::Complete { .. } => Ok(complete),
+        }
+    }
+
+    fn serve(&self, call: OsFunctionCall) -> Result<MontyObject, MontyException> {
+        let text = |text: &String| MontyObject::String(text.clone());
+        Ok(match call {
+            OsFunctionCall::Getenv(asked) => self.env.get(&asked.key).map_or(asked.default, text),
+            OsFunctionCall::GetEnviron => MontyObject::Dict(
+                self.env.iter().map(|(name, value)| (text(name), text(value))).collect(),
+            ),
+            OsFunctionCall::DateToday => {
+                let MontyDateTime { year, month, day, .. } = now(None);
+                MontyObject::Date(MontyDate { year, month, day })
+            }
+            OsFunctionCall::DateTimeNow(zone) => MontyObject::DateTime(now(zone)),
+            other => files::serve(other)?,
+        })
+    }
+}
+
+/// The globals that are made when they are first read, unless the guest has its own.
+fn global(name: &str) -> NameLookupResult {
+    match name {
+        "tools" | tools::GLOBAL => tools::module().into(),
+        "argv" => MontyObject::List(vec![MontyObject::String(String::new())]).into(),
+        "stdin" if host::call("has_stdin", vec![]) != Ok(Value::Bool(true)) => {
+            MontyObject::None.into()
+        }
+        "stdin" => match files::read_to_end(&Value::Int(0)) {
+            Ok(input) => MontyObject::Bytes(input).into(),
+            Err(error) => files::os_error(error, "'<stdin>'").into(),
+        },
+        _ => NameLookupResult::Undefined,
+    }
+}
+
+/// Monty has no `sys.exit` and its exceptions take only text, so `exit` is how to give a code.
+fn system_exit(status: Option<&MontyObject>) -> MontyException {
+    let text = status.and_then(|status| match status {
+        MontyObject::None => None,
+        MontyObject::Bool(failed) => Some(u8::from(*failed).to_string()),
+        other => Some(other.to_string()),
+    });
+    MontyException::new(ExcType::SystemExit, text)
+}
+
+/// Local time is UTC.
+fn now(zone: Option<MontyTimeZone>) -> MontyDateTime {
+    let offset_seconds = zone.as_ref().map(|zone| zone.offset_seconds);
+    let now = Utc::now() + TimeDelta::seconds(offset_seconds.unwrap_or(0).into());
+    MontyDateTime {
+        year: now.year(),
+        month: now.month() as u8,
+        day: now.day() as u8,
+        hour: now.hour() as u8,
+        minute: now.minute() as u8,
+        second: now.second() as u8,
+        microsecond: now.timestamp_subsec_micros(),
+        offset_seconds,
+        timezone_name: zone.and_then(|zone| zone.name),
+    }
+}
+
+pub(crate) fn interruption() -> MontyException {
+    MontyException::new(ExcType::KeyboardInterrupt, None)
+}
+
+struct Stdout;
+
+impl PrintWriterCallback for Stdout {
+    fn stdout_write(&mut self, text: Cow<str>) -> Result<(), MontyException> {
+        host::write(Stream::Stdout, text.as_bytes())
+            .map_err(|errno| files::os_error(errno.into(), "'<stdout>'"))
+    }
+
+    fn stdout_push(&mut self, end: char) -> Result<(), MontyException> {
+        self.stdout_write(Cow::Borrowed(end.encode_utf8(&mut [0; 4])))
+    }
+
+    /// Monty calls this every few hundred instructions, which makes it the place to stop.
+    fn poll_flush(&mut self) -> Result<(), MontyException> {
+        if host::is_interrupted() { Err(interruption()) } else { Ok(()) }
+    }
+}

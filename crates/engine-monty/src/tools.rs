@@ -1,0 +1,165 @@
+//! The host's tools, as an object that stands for the `tools` module.
+
+use std::collections::VecDeque;
+
+use monty::ReplFunctionCall;
+use monty_types::{
+    ExcType, ExtFunctionResult, MontyClassInstance, MontyClassType, MontyException, MontyObject,
+    MontyUuid,
+};
+use runtime_core::Value;
+use runtime_worker::host;
+
+use crate::convert::{self, Refusal};
+
+/// The name that rewritten imports read, which a guest's own `tools` does not hide.
+pub(crate) const GLOBAL: &str = "__tools__";
+// No identifier holds a dot, so these tell a tool from a call to an undefined name.
+const BLOCKING: &str = "tools.";
+const CONCURRENT: &str = "tools.aio.";
+
+fn names() -> Vec<String> {
+    let names = host::call("tools", vec![]).unwrap_or_default();
+    names.as_list().unwrap_or_default().iter().filter_map(Value::as_str).map(Into::into).collect()
+}
+
+/// What `from tools import *` binds.
+pub(crate) fn members() -> Vec<String> {
+    names().into_iter().chain(["aio".into(), "ToolError".into()]).collect()
+}
+
+pub(crate) fn module() -> MontyObject {
+    let names = names();
+    let object = |id: u128, prefix: &str, extra: Vec<(&str, MontyObject)>| {
+        let function =
+            |name| MontyObject::Function { name: format!("{prefix}{name}"), docstring: None };
+        let members = names.iter().map(|name| (name.as_str(), function(name))).chain(extra);
+        MontyObject::ClassInstance(Box::new(MontyClassInstance {
+            class_type: MontyClassType {
+                name: prefix.trim_end_matches('.').into(),
+                id: MontyUuid::from_u128(id),
+                host_defined: true,
+                is_dataclass: false,
+                attrs: Vec::new().into(),
+            },
+            instance_id: MontyUuid::from_u128(id + 1),
+            attrs: members
+                .map(|(name, member)| (MontyObject::String(name.into()), member))
+                .collect(),
+        }))
+    };
+    object(1, BLOCKING, vec![("aio", object(3, CONCURRENT, vec![]))])
+}
+
+/// The concurrent calls of one step.
+#[derive(Default)]
+pub(crate) struct Tools {
+    /// Calls that wait for the host to have room: id, name and arguments.
+    queued: VecDeque<Vec<Value>>,
+    finished: Vec<(u32, ExtFunctionResult)>,
+    running: usize,
+}
+
+impl Tools {
+    pub(crate) fn call(&mut self, call: &mut ReplFunctionCall) -> ExtFunctionResult {
+        let called = std::mem::take(&mut call.function_name);
+        if call.object_id.is_some() {
+            return raise(
+                ExcType::AttributeError,
+                format!("module 'tools' has no attribute '{called}'"),
+            );
+        }
+        let Some(name) = called.strip_prefix(CONCURRENT).or(called.strip_prefix(BLOCKING)) else {
+            return ExtFunctionResult::NotFound(called);
+        };
+        let arguments = match arguments(name, call) {
+            Ok(arguments) => arguments,
+            Err(error) => return error,
+        };
+        if !called.starts_with(CONCURRENT) {
+            return outcome(host::call("tool", vec![name.into(), arguments]));
+        }
+        self.queued.push_back(vec![call.call_id.into(), name.into(), arguments]);
+        // Only the head of the queue can have become startable.
+        if self.queued.len() == 1 {
+            self.start_queued();
+        }
+        ExtFunctionResult::Future(call.call_id)
+    }
+
+    /// Waits until at least one of the calls that Monty knows as `pending` has finished.
+    pub(crate) fn settle(
+        &mut self,
+        pending: &[u32],
+    ) -> Result<Vec<(u32, ExtFunctionResult)>, MontyException> {
+        let pending: std::collections::HashSet<_> = pending.iter().collect();
+        loop {
+            self.finished.retain(|(id, _)| pending.contains(id));
+            if !self.finished.is_empty() {
+                return Ok(std::mem::take(&mut self.finished));
+            }
+            if self.running == 0 {
+                return Err(MontyException::runtime_error(
+                    "the call that started this tool has ended",
+                ));
+            }
+            let results = host::call("wait", vec![]).map_err(|_| crate::step::interruption())?;
+            let Value::List(results) = results else { continue };
+            for result in results {
+                if let Value::List(result) = result
+                    && let Ok([Value::Int(id), Value::Bool(succeeded), value]) =
+                        <[_; 3]>::try_from(result)
+                {
+                    let result =
+                        if succeeded { Ok(value) } else { Err(value.as_str().unwrap_or_default()) };
+                    self.finished.push((id as u32, outcome(result)));
+                    self.running -= 1;
+                }
+            }
+            self.start_queued();
+        }
+    }
+
+    fn start_queued(&mut self) {
+        while let Some(call) = self.queued.front() {
+            match host::call("tool_start", call.clone()) {
+                Ok(Value::Bool(false)) => return,
+                Ok(_) => self.running += 1,
+                Err(error) => {
+                    self.finished.push((call[0].as_i64().unwrap_or(0) as u32, outcome(Err(error))));
+                }
+            }
+            self.queued.pop_front();
+        }
+    }
+}
+
+/// Keyword arguments, on top of at most one dict.
+fn arguments(name: &str, call: &mut ReplFunctionCall) -> Result<Value, ExtFunctionResult> {
+    let base = match (call.args.pop(), call.args.is_empty()) {
+        (None, _) => Vec::new().into(),
+        (Some(MontyObject::Dict(pairs)), true) => pairs,
+        _ => {
+            return Err(raise(
+                ExcType::TypeError,
+                format!("{name}() takes keyword arguments, or one dict of them"),
+            ));
+        }
+    };
+    let all = MontyObject::Dict(base.into_iter().chain(call.kwargs.drain(..)).collect());
+    convert::from_monty(&all).map_err(|refusal| match refusal {
+        Refusal::Kind(message) => raise(ExcType::TypeError, format!("{name}(): {message}")),
+        Refusal::Over(limit) => raise(ExcType::ValueError, limit.to_string()),
+    })
+}
+
+fn outcome(result: Result<Value, impl std::fmt::Display>) -> ExtFunctionResult {
+    match result {
+        Ok(value) => convert::to_monty(value).into(),
+        Err(error) => MontyException::runtime_error(error).into(),
+    }
+}
+
+fn raise(kind: ExcType, message: String) -> ExtFunctionResult {
+    MontyException::new(kind, Some(message)).into()
+}

@@ -1,0 +1,104 @@
+"""The rest of what an interpreter does as it starts, then lang-python's driver."""
+
+import _frozen_importlib
+import _json
+import _sitebuiltins
+import _thread
+import builtins
+import gc
+import sys
+from typing import Any
+
+import _runpen
+
+FrozenImporter = _frozen_importlib.FrozenImporter
+LIBRARY = sys.path[0]
+PRELOAD: "tuple[str, ...]" = ("json", "re", "collections", "math", "random", "traceback")
+
+native: Any = _runpen
+main: Any = None
+
+
+def boot() -> None:
+    global main
+    _install_importers()
+    _install_builtins()
+    _guard_json()
+    sys.orig_argv = []
+    vars(_thread).update(start_new_thread=_no_thread, start_joinable_thread=_no_thread)
+    name = f"_sysconfigdata_{sys.abiflags}_{sys.platform}_{sys.implementation._multiarch}"
+    settings = type(sys)(name)
+    vars(settings).update(build_time_vars={"ABIFLAGS": sys.abiflags, "EXT_SUFFIX": ".so"})
+
+    import _runpen_driver as driver
+
+    vars(driver.evaluate).update(_compile=_compile_for_value)
+    vars(driver.failures).update(OURS=(*driver.failures.OURS, "_frozen_importlib", "runpy"))
+    collector = type(sys)("gc")
+    vars(collector).update(
+        collect=native.finalise,
+        get_objects=gc.get_objects,
+        get_referrers=lambda *kinds: [one for one in gc.get_objects() if type(one) in kinds],
+    )
+    vars(driver.shutdown).update(gc=collector)
+    driver.boot(PRELOAD)
+    main, sys.modules[name] = driver.main, settings
+    for _ in range(3):
+        rehearse()
+    gc.collect()
+    gc.freeze()
+
+
+def rehearse() -> None:
+    """Runs a program and undoes it, so that a guest's finds the pages it needs already copied."""
+    path, argv = sys.path[:], sys.argv
+    job = {"job": "run", "kind": "script", "name": "", "args": [], "env": {}}
+    main({**job, "source": b"print(1 + 1)\n"})
+    sys.path[:], sys.argv = path, argv
+    sys.modules["_runpen_driver.execute"].forget_source("<stdin>")
+
+
+def _compile_for_value(source: str, name: str) -> Any:
+    try:
+        return native.compile_for_value(source, name)
+    except SyntaxError as error:
+        sys.modules["_runpen_driver.failures"].mark_unparsed(error)
+        raise
+
+
+def _install_importers() -> None:
+    _frozen_importlib._install_external_importers()  # type: ignore[attr-defined]
+    # The frozen library takes its turn in `sys.path`, so that a guest's own module comes first.
+    sys.meta_path.remove(FrozenImporter)
+    sys.meta_path.append(FrozenImporter)
+    sys.path_hooks.insert(0, _library_finder)
+
+
+def _library_finder(folder: str) -> Any:
+    if folder != LIBRARY:
+        raise ImportError("not the standard library")
+    return FrozenImporter
+
+
+def _install_builtins() -> None:
+    quitter = _sitebuiltins.Quitter
+    vars(builtins).update(
+        exit=quitter("exit", "Ctrl-D (i.e. EOF)"),
+        quit=quitter("quit", "Ctrl-D (i.e. EOF)"),
+        help=_sitebuiltins._Helper(),
+    )
+
+
+def _guard_json() -> None:
+    make_unguarded = _json.make_scanner
+
+    def make_scanner(decoder: Any) -> Any:
+        scan = make_unguarded(decoder)
+        return lambda text, start: native.check_json(text, start) or scan(text, start)
+
+    vars(_json).update(make_scanner=make_scanner)
+
+
+def _no_thread(*args: object, **named: object) -> None:
+    # RustPython would run the function to its end here, which hangs any that waits for its caller.
+    raise RuntimeError("can't start new thread")

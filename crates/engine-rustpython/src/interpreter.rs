@@ -1,0 +1,73 @@
+//! RustPython as a worker's interpreter: hands each job to lang-python's driver.
+
+use runtime_core::engine::{Descriptor, Job, Reply};
+use runtime_core::{Capabilities, Language, Reach};
+use runtime_worker::Interpreter;
+use rustpython_vm::builtins::PyBaseExceptionRef;
+use rustpython_vm::{AsObject, PyObjectRef, VirtualMachine};
+
+use crate::convert::{self, Refusal};
+
+/// The interpreter in a worker of a [`RustPythonPool`](crate::RustPythonPool).
+pub struct RustPython {
+    machine: rustpython_vm::Interpreter,
+    /// The driver's `main`.
+    main: PyObjectRef,
+    rehearse: PyObjectRef,
+}
+runtime_worker::register!(RustPython);
+
+impl Interpreter for RustPython {
+    const DESCRIPTOR: Descriptor = Descriptor {
+        name: "rustpython",
+        language: Language::Python,
+        captures: lang_python::CAPTURES,
+        reach: Reach::Workspace,
+        capabilities: Capabilities { modules: true, ..Capabilities::NONE },
+        idle_switches: lang_python::IDLE_SWITCHES,
+        // The machine looks for signals only when it is built with access to the host's system.
+        interruptible: false,
+        import_hint: Some(
+            "the rustpython engine has only its own standard library; try the wasi engine, or the \
+             subprocess engine for installed packages",
+        ),
+    };
+    const STACK_BYTES: usize = 256 << 20;
+
+    fn boot() -> Result<Self, String> {
+        let machine = crate::boot::machine();
+        let (main, rehearse) = machine.enter(|vm| {
+            let found = crate::boot::start(vm).and_then(|system| {
+                Ok((system.get_attr("main", vm)?, system.get_attr("rehearse", vm)?))
+            });
+            found.map_err(|error| describe(&error, vm))
+        })?;
+        Ok(Self { machine, main, rehearse })
+    }
+
+    fn prepare(&mut self) {
+        self.machine.enter(|vm| self.rehearse.call((), vm).ok());
+    }
+
+    fn execute(&mut self, job: Job) -> Reply {
+        self.machine.enter(|vm| {
+            let reply =
+                convert::to_python(job.into_value(), vm).and_then(|job| self.main.call((job,), vm));
+            match reply.as_ref().map(|reply| convert::each_from_python(reply, vm)) {
+                Ok(Ok(parts)) => Reply::from_value(parts.into()),
+                Ok(Err(Refusal::Over(limit))) => Reply::OverLimit(limit),
+                Ok(Err(Refusal::Kind)) => Reply::Crashed("it gave a malformed reply".into()),
+                Err(error) if error.fast_isinstance(vm.ctx.exceptions.memory_error) => {
+                    Reply::OutOfMemory
+                }
+                Err(error) => Reply::Crashed(describe(error, vm)),
+            }
+        })
+    }
+}
+
+fn describe(error: &PyBaseExceptionRef, vm: &VirtualMachine) -> String {
+    let mut text = String::new();
+    vm.write_exception(&mut text, error).ok();
+    text
+}

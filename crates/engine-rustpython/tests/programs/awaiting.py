@@ -1,0 +1,23 @@
+# ruff: noqa: F403, F405, F704
+import asyncio
+from math import *
+
+x: int = 1
+
+
+async def numbers():
+    yield 2
+
+
+def total():
+    return x + y
+
+
+async for y in numbers():
+    assert total() == 1 + y
+async with asyncio.TaskGroup() as group:
+    task = group.create_task(asyncio.sleep(0, floor(pi)))
+assert task.result() == 3
+assert [await asyncio.sleep(0, n) async for n in numbers()] == [2]
+assert total.__qualname__ == "total" and "group" in globals() and "n" not in globals()
+print("done")
