@@ -15,10 +15,11 @@ use crate::Subject;
 pub(crate) enum MountKind {
     Disk,
     Memory,
+    Overlay,
 }
 
 impl MountKind {
-    pub(crate) const ALL: &[Self] = &[Self::Disk, Self::Memory];
+    pub(crate) const ALL: &[Self] = &[Self::Disk, Self::Memory, Self::Overlay];
 }
 
 pub(crate) struct Fixture {
@@ -39,7 +40,7 @@ impl Fixture {
         {
             let content = (mode == Mode::ReadOnly).then_some(("hello.txt", "hello\n"));
             let mount: Arc<dyn Mount> = match kind {
-                MountKind::Disk => {
+                MountKind::Disk | MountKind::Overlay => {
                     let root = folder.path().join(&path[1..]);
                     std::fs::create_dir_all(&root)?;
                     content
@@ -52,6 +53,11 @@ impl Fixture {
                     content.map(|(name, text)| mount.insert(name, text)).transpose()?;
                     Arc::new(mount)
                 }
+            };
+            let mode = if let (MountKind::Overlay, Mode::ReadWrite) = (kind, mode) {
+                Mode::Overlay
+            } else {
+                mode
             };
             builder = builder.shared_mount(path, mount, mode);
         }

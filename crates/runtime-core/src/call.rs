@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{CancellationToken, Dialect, Limits, OutputSink, Scope, Stages};
+use crate::{CancellationToken, Collect, Dialect, Limits, OutputSink, Scope, Stages};
 
 /// Environment variables.
 pub type Env = BTreeMap<String, String>;
@@ -28,6 +28,8 @@ pub struct CallOptions {
     pub sink: Option<Arc<dyn OutputSink>>,
     /// The scope to join, as the stages of a shell line do. With `None` the call gets its own.
     pub scope: Option<Scope>,
+    /// Brings back files of some kinds that the call wrote.
+    pub collect: Option<Collect>,
     /// For a shell: how to run the commands that other runtimes capture. The workspace sets it.
     pub stages: Stages,
 }

@@ -54,17 +54,22 @@ impl EvalArgs {
 
 /// The name of a session, private to one runtime of one workspace.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct SessionId(String);
+pub struct SessionId(Option<String>);
+
+impl SessionId {
+    /// The session of a policy script, which no caller can name.
+    pub(crate) const POLICY: Self = Self(None);
+}
 
 impl<T: Into<String>> From<T> for SessionId {
     fn from(id: T) -> Self {
-        Self(id.into())
+        Self(Some(id.into()))
     }
 }
 
 impl fmt::Display for SessionId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(self.0.as_deref().unwrap_or("policy"))
     }
 }
 
@@ -77,6 +82,8 @@ pub struct EvalResult {
     pub status: EvalStatus,
     /// In a session, a short statement of what failed.
     pub error: Option<String>,
+    /// The code asked to exit, as with `sys.exit`. A session lives on regardless.
+    pub exit_requested: bool,
     /// The session lost its variables, during this call or since the last one.
     pub session_reset: bool,
     /// Output, exit code and outcome.

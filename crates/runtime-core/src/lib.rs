@@ -26,6 +26,7 @@
 
 mod bridge;
 mod call;
+mod collect;
 pub mod detect;
 pub mod engine;
 mod error;
@@ -44,6 +45,7 @@ mod workspace;
 pub use async_trait::async_trait;
 pub use bridge::{Dispatch, Scope};
 pub use call::{CallOptions, Env};
+pub use collect::{Collect, Collected};
 pub use error::{Error, Result};
 pub use eval::{EvalArgs, EvalError, EvalErrorKind, EvalResult, EvalStatus, SessionId};
 pub use language::{Dialect, Language};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::call::option_setters;
-use crate::{CallOptions, Stdin};
+use crate::{CallOptions, Collected, Stdin};
 
 /// A program to run, and what it is given.
 ///
@@ -121,6 +121,8 @@ pub struct RunResult {
     pub duration: Duration,
     /// The name of the engine that ran it; empty if none did.
     pub engine: String,
+    /// The files that [`CallOptions::collect`] asked for.
+    pub collected: Vec<Collected>,
 }
 
 impl RunResult {

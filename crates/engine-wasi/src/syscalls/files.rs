@@ -99,7 +99,7 @@ impl Call<'_> {
     }
 
     pub(super) fn put_stat(&mut self, address: i64, found: Metadata) -> Answer {
-        let Metadata { kind, size, mode, device, inode, accessed, modified } = found;
+        let Metadata { kind, size, mode, device, inode, accessed, modified, .. } = found;
         let stat = abi::stat_struct(
             kind.mode_bits() | mode,
             device,

@@ -69,6 +69,7 @@ impl Files {
         }
         from.point.mount.rename(from.inner(), to.inner()).await?;
         self.credit_removed(&to);
+        self.scope.usage().note_written(&to.path);
         Ok(())
     }
 

@@ -50,7 +50,15 @@ impl Files {
 
     /// Changes the working directory.
     pub async fn chdir(&self, path: impl AsRef<Path>) -> FsResult<()> {
-        let place = self.resolve(path.as_ref(), Last::Follow).await?;
+        self.move_to(self.reach("stat", path.as_ref(), Last::Follow, false).await?)
+    }
+
+    /// Sets the working directory as the host chose it, which policy is not asked about.
+    pub(crate) async fn start_in(&self, path: &Path) -> FsResult<()> {
+        self.move_to(self.resolve(path, Last::Follow).await?)
+    }
+
+    fn move_to(&self, place: Place<'_>) -> FsResult<()> {
         if !place.existing()?.is_dir() {
             return Err(Errno::ENOTDIR);
         }

@@ -34,6 +34,10 @@ impl Files {
         if (options.truncate && !options.write) || (options.create && options.directory) {
             return Err(Errno::EINVAL);
         }
+        if options.create && path.as_ref().as_os_str().as_encoded_bytes().ends_with(b"/") {
+            self.stat(path.as_ref().with_file_name(".")).await?;
+            return Err(Errno::EISDIR);
+        }
         let exclusive = options.create && options.exclusive;
         let last = if options.no_follow || exclusive { Last::Keep } else { Last::Follow };
         let place =
@@ -49,15 +53,16 @@ impl Files {
             Some(Device::Null) => Opened::Null,
             None => self.open_place(&place, options).await?,
         };
+        if options.write {
+            self.scope.usage().note_written(&place.path);
+        }
         Ok(self.scope.handles().insert(Open::new(self.id, place, options, opened)))
     }
 
     async fn open_place(&self, place: &Place<'_>, options: OpenOptions) -> FsResult<Opened> {
         let options = OpenOptions { mode: options.mode & 0o777 & !UMASK, ..options };
         let open = place.point.mount.open(place.inner(), options);
-        if options.create && place.slash {
-            return Err(Errno::EISDIR);
-        } else if options.create && place.found.is_none() {
+        if options.create && place.found.is_none() && !place.slash {
             place.check_writable()?;
             let file = self.create(place.point, open).await?;
             return Ok(Opened::File { inode: file.stat().await?.inode, file });
@@ -74,7 +79,14 @@ impl Files {
                 if options.write {
                     place.check_writable()?;
                 }
-                let file = open.await?;
+                let file =
+                    match place.point.overlay().filter(|_| options.write && !options.truncate) {
+                        Some(overlay) => {
+                            self.grow(place.point, overlay.bytes_to_copy(place.inner()).await, open)
+                                .await?
+                        }
+                        None => open.await?,
+                    };
                 if options.truncate {
                     self.shrink(place.point, found.size);
                 }

@@ -1,8 +1,10 @@
 //! What a scope has used of its limits.
 
+use std::path::{Path, PathBuf};
+
 use super::Files;
 use crate::fs::{Errno, FsResult, MountPoint};
-use crate::{Limit, Limits};
+use crate::{Collect, Limit, Limits};
 
 /// What a new entry is assumed to take in a tree that is held in memory.
 const ENTRY_BYTES: u64 = 512;
@@ -10,6 +12,8 @@ const ENTRY_BYTES: u64 = 512;
 pub(super) struct Usage {
     pub(super) limits: Limits,
     pub(super) reached: Vec<Limit>,
+    /// The files of interest that were written, if any kind is of interest.
+    pub(super) written: Option<(Collect, Vec<PathBuf>)>,
     disk_growth: u64,
     files_created: u64,
     tool_calls: u64,
@@ -17,7 +21,14 @@ pub(super) struct Usage {
 
 impl Usage {
     pub(super) fn new(limits: Limits) -> Self {
-        Self { limits, reached: Vec::new(), disk_growth: 0, files_created: 0, tool_calls: 0 }
+        Self {
+            limits,
+            reached: Vec::new(),
+            written: None,
+            disk_growth: 0,
+            files_created: 0,
+            tool_calls: 0,
+        }
     }
 
     pub(super) fn count_tool_call(&mut self) -> Result<(), Limit> {
@@ -26,6 +37,12 @@ impl Usage {
         }
         self.tool_calls += 1;
         Ok(())
+    }
+
+    pub(super) fn note_written(&mut self, path: &Path) {
+        if let Some((collect, paths)) = &mut self.written {
+            collect.note(path, paths);
+        }
     }
 
     /// An errno has no room for a limit's message, so that is kept for the end of the run.

@@ -1,6 +1,6 @@
 //! What one run, session or shell line owns.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 use super::handles::Table;
 use super::quota::Usage;
 use crate::fs::{MemoryMount, Mode, MountPoint, Resolver};
-use crate::{Limit, Limits};
+use crate::{Collect, Limit, Limits};
 
 /// The scratch tree, open handles, quotas and rights of one run, session or shell line. Made by
 /// [`Dispatch::scope`](crate::Dispatch::scope). Clones are the same scope.
@@ -53,6 +53,15 @@ impl Scope {
     /// The quotas that refused something since the last time this was asked.
     pub(crate) fn take_reached(&self) -> Vec<Limit> {
         std::mem::take(&mut self.usage().reached)
+    }
+
+    /// Starts noting which files of this kind are written.
+    pub(crate) fn watch(&self, collect: Collect) {
+        self.usage().written = Some((collect, Vec::new()));
+    }
+
+    pub(crate) fn take_written(&self) -> Vec<PathBuf> {
+        self.usage().written.take().map(|(_, paths)| paths).unwrap_or_default()
     }
 
     pub(super) fn count_tool_call(&self) -> Result<Limits, Limit> {

@@ -85,7 +85,8 @@ impl Files {
             return Err(Errno::EINVAL);
         }
         let slash = ends_as_folder(given);
-        let follow = last == Last::Follow || (last == Last::Keep && slash);
+        let follow =
+            last == Last::Follow || (last == Last::Keep && slash) || last_dots(given).is_some();
         let whole = if given.is_absolute() { given.into() } else { self.cwd().join(given) };
 
         // Most paths hold no link, and then one look at the whole path settles it.

@@ -56,6 +56,15 @@ impl Capture {
     }
 }
 
+impl OutputLimit {
+    /// The head and tail of `text`, cut as captured output is.
+    pub fn apply(self, text: &str) -> String {
+        let mut capture = Capture::new(self);
+        capture.push(Stream::Stdout, text.as_bytes());
+        String::from_utf8_lossy(&capture.finish().0).into()
+    }
+}
+
 fn cut(mut bytes: Vec<u8>, total: u64, share: usize, limit: OutputLimit) -> (Vec<u8>, u64) {
     if total <= share as u64 {
         return (bytes, 0);

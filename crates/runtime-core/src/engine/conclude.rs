@@ -11,6 +11,7 @@ pub(super) struct Ending {
     exit_code: i32,
     value: Option<Value>,
     status: EvalStatus,
+    exit_requested: bool,
     failure: Option<(EvalErrorKind, String)>,
     pub(super) notices: Vec<String>,
 }
@@ -36,9 +37,12 @@ impl Ending {
                 Self::announced(Outcome::Cancelled, EvalErrorKind::Cancelled, "cancelled".into())
             }
             (None, Some(reply)) => match reply {
-                Reply::Exited(0) | Reply::Terminated(0) => Self::default(),
+                Reply::Exited(0) | Reply::Terminated(0) => {
+                    Self { exit_requested: true, ..Self::default() }
+                }
                 Reply::Exited(exit_code) | Reply::Terminated(exit_code) => Self {
                     exit_code,
+                    exit_requested: true,
                     ..Self::failed(EvalErrorKind::Raised, format!("exited with code {exit_code}"))
                 },
                 Reply::Value(value) => Self { value, ..Self::default() },
@@ -94,8 +98,14 @@ impl Ending {
         if let (Err(stop), Outcome::Exited) = (watch.drain().await, self.outcome) {
             self = Self::new(engine, host, None, Some(stop));
         }
-        let Self { outcome, exit_code, value, status, failure, .. } = self;
+        let Self { outcome, exit_code, value, status, exit_requested, failure, .. } = self;
         let duration = watch.started.elapsed();
+        let collected = match host.collect {
+            Some((collect, since)) => {
+                Box::pin(collect.gather(host.files(), engine.reach, since)).await
+            }
+            None => Vec::new(),
+        };
         let transcript = RunResult {
             stdout,
             stderr,
@@ -104,11 +114,19 @@ impl Ending {
             truncated,
             duration,
             engine: engine.name.into(),
+            collected,
         };
         let (kind, error) = failure.unzip();
         Concluded {
             kind,
-            result: EvalResult { value, status, error, session_reset: false, transcript },
+            result: EvalResult {
+                value,
+                status,
+                error,
+                exit_requested,
+                session_reset: false,
+                transcript,
+            },
         }
     }
 }

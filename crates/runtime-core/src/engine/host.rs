@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::SystemTime;
 
 use tokio::sync::Notify;
 
 use super::Output;
 use super::tool_calls::ToolCalls;
 use crate::fs::{Errno, Files, FsResult, Handle};
-use crate::{CallOptions, Language, Limits, Stages, Stdin, Stream};
+use crate::{CallOptions, Collect, Language, Limits, Stages, Stdin, Stream};
 
 /// The streams, files and tools of one call. A session gets a new one for each call, on the same
 /// [`Files`].
 pub struct Host {
     pub(super) language: Language,
     pub(super) tool_calls: tokio::sync::Mutex<ToolCalls>,
+    pub(super) collect: Option<(Collect, SystemTime)>,
     files: Arc<Files>,
     limits: Limits,
     stdin: Stdin,
@@ -31,7 +33,9 @@ impl Host {
         stdin: Stdin,
         options: &CallOptions,
     ) -> Arc<Self> {
+        options.collect.inspect(|&collect| files.scope().watch(collect));
         Arc::new(Self {
+            collect: options.collect.map(|collect| (collect, SystemTime::now())),
             language,
             tool_calls: Default::default(),
             files,

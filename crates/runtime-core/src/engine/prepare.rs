@@ -60,7 +60,7 @@ fn check_call(
 
 pub(super) async fn enter(files: &Files, cwd: Option<&Path>) -> Result<()> {
     let Some(cwd) = cwd else { return Ok(()) };
-    Box::pin(files.chdir(Path::new("/tmp").join(cwd))).await.map_err(|errno| {
+    Box::pin(files.start_in(&Path::new("/tmp").join(cwd))).await.map_err(|errno| {
         Error::Invalid(format!("cannot use {} as the working directory: {errno}", cwd.display()))
     })
 }

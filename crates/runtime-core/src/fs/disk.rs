@@ -15,6 +15,7 @@ use cap_std::fs::{Dir, DirBuilder, DirBuilderExt, MetadataExt, OpenOptionsExt};
 
 use super::{
     Attributes, DirEntry, Errno, FileKind, FsResult, Metadata, Mount, MountFile, OpenOptions,
+    time_from_nanos,
 };
 use crate::{Error, Result};
 
@@ -224,6 +225,9 @@ fn describe(found: &cap_std::fs::Metadata) -> FsResult<Metadata> {
         inode: found.ino(),
         accessed: found.accessed()?.into_std(),
         modified: found.modified()?.into_std(),
+        changed: time_from_nanos(
+            found.ctime().saturating_mul(1_000_000_000).saturating_add(found.ctime_nsec()),
+        ),
         ..Metadata::new(kind_of(found.file_type()), found.len())
     })
 }

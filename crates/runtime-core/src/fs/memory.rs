@@ -36,6 +36,8 @@ pub struct MemoryMount {
 struct Ledger {
     held: AtomicU64,
     inodes: AtomicU64,
+    /// Cloned into each file that is open for writing.
+    writers: Arc<()>,
 }
 
 struct Node {
@@ -76,6 +78,27 @@ impl MemoryMount {
     pub fn read(&self, path: impl AsRef<Path>) -> FsResult<Vec<u8>> {
         let node = self.open_node(host_given(path.as_ref())?, OpenOptions::READ)?;
         Ok(node.state.lock().data.clone())
+    }
+
+    /// An empty tree whose inodes cannot be mistaken for those of a tree below it.
+    pub(super) fn upper_layer() -> Self {
+        let tree = Self::new();
+        tree.ledger.inodes.store(1 << 52, Relaxed);
+        tree
+    }
+
+    pub(super) fn has_writers(&self) -> bool {
+        Arc::strong_count(&self.ledger.writers) > 1
+    }
+
+    /// The last entry on the way to `path` that exists, and how many names lead to it.
+    pub(super) fn deepest(&self, path: &Path) -> (Metadata, usize) {
+        let root = self.root.lock();
+        let nodes = path.iter().scan(root.clone(), |node, name| {
+            node.child(name).ok().inspect(|child| *node = child.clone())
+        });
+        let (node, depth) = nodes.zip(1..).last().unwrap_or((root.clone(), 0));
+        (node.state.lock().metadata, depth)
     }
 
     pub(crate) fn create_dir_all(&self, path: &Path) -> FsResult<()> {
@@ -156,7 +179,12 @@ impl Mount for MemoryMount {
     }
 
     async fn open(&self, path: &Path, options: OpenOptions) -> FsResult<Box<dyn MountFile>> {
-        Ok(Box::new(MemoryFile { node: self.open_node(path, options)?, lock: Mutex::default() }))
+        let _writing = options.write.then(|| self.ledger.writers.clone());
+        Ok(Box::new(MemoryFile {
+            node: self.open_node(path, options)?,
+            lock: Mutex::default(),
+            _writing,
+        }))
     }
 
     async fn read_link(&self, path: &Path) -> FsResult<PathBuf> {
@@ -312,6 +340,7 @@ impl Drop for Node {
 struct MemoryFile {
     node: Arc<Node>,
     lock: Mutex<Option<tokio::sync::OwnedMutexGuard<()>>>,
+    _writing: Option<Arc<()>>,
 }
 
 #[async_trait]

@@ -7,6 +7,7 @@ mod disk;
 mod errno;
 mod memory;
 mod mount;
+mod overlay;
 mod resolver;
 mod time;
 
@@ -14,6 +15,7 @@ pub use disk::DiskMount;
 pub use errno::{Errno, FsResult};
 pub use memory::MemoryMount;
 pub use mount::{Attributes, DirEntry, FileKind, Metadata, Mount, MountFile, OpenOptions};
+pub use overlay::{Change, ChangeKind, CommitError, Overlay};
 pub use resolver::{Mode, MountPoint, Resolver};
 pub use time::{nanos_of, time_from_nanos};
 

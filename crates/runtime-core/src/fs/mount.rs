@@ -220,8 +220,10 @@ pub struct Metadata {
     pub inode: u64,
     /// The time of last access.
     pub accessed: SystemTime,
-    /// The time of last change.
+    /// The time of last change to the content.
     pub modified: SystemTime,
+    /// The time of last change of any kind. Unlike `modified`, nobody can set it.
+    pub changed: SystemTime,
 }
 
 impl Metadata {
@@ -234,7 +236,16 @@ impl Metadata {
             FileKind::Other => 0o666,
         };
         let epoch = SystemTime::UNIX_EPOCH;
-        Self { kind, size, mode, device: 0, inode: 0, accessed: epoch, modified: epoch }
+        Self {
+            kind,
+            size,
+            mode,
+            device: 0,
+            inode: 0,
+            accessed: epoch,
+            modified: epoch,
+            changed: epoch,
+        }
     }
 
     /// Whether it is a folder.

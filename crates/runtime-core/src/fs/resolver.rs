@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::Mount;
+use super::{Mount, Overlay};
 use crate::{Error, Result};
 
 /// What guests may do to a mount.
@@ -17,6 +17,9 @@ pub enum Mode {
     ReadOnly,
     /// Writes reach the mount.
     ReadWrite,
+    /// Writes are held in memory, for the host to review and then commit or discard. See
+    /// [`MountPoint::overlay`].
+    Overlay,
 }
 
 /// A mount at its place in the guest's namespace.
@@ -25,16 +28,24 @@ pub enum Mode {
 pub struct MountPoint {
     /// The absolute guest path.
     pub path: PathBuf,
-    /// The tree.
+    /// The tree as guests see it.
     pub mount: Arc<dyn Mount>,
     /// What guests may do to it.
     pub mode: Mode,
+    overlay: Option<Arc<Overlay>>,
 }
 
 impl MountPoint {
     /// Places `mount` at the guest path `path`.
     pub fn new(path: impl Into<PathBuf>, mount: Arc<dyn Mount>, mode: Mode) -> Self {
-        Self { path: path.into(), mount, mode }
+        let overlay = (mode == Mode::Overlay).then(|| Arc::new(Overlay::new(mount.clone())));
+        let mount = overlay.clone().map_or(mount, |overlay| overlay);
+        Self { path: path.into(), mount, mode, overlay }
+    }
+
+    /// The changes that it holds, if its mode is [`Mode::Overlay`].
+    pub fn overlay(&self) -> Option<&Overlay> {
+        self.overlay.as_deref()
     }
 }
 

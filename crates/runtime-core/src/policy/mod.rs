@@ -1,5 +1,6 @@
 //! Rules that a host puts on commands, operations and session variables.
 
+mod script;
 mod session;
 
 use std::fmt;
@@ -8,6 +9,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::FutureExt;
+pub(crate) use script::Script;
 pub use session::SessionView;
 
 use crate::Language;

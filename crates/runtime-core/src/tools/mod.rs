@@ -2,6 +2,8 @@
 
 mod names;
 mod registry;
+mod shape;
+mod stubs;
 
 use std::fmt;
 use std::sync::Arc;
@@ -9,6 +11,10 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 pub(crate) use registry::Registry;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+pub(crate) use stubs::stubs;
 
 use crate::{Language, Value};
 
@@ -58,6 +64,41 @@ impl Tool {
             schema,
             handler,
         }))
+    }
+
+    /// Defines a tool from a typed function, and derives its schema from the argument's type.
+    /// Arguments that do not fit that type fail the call.
+    ///
+    /// ```
+    /// use runtime_core::{Tool, ToolError};
+    ///
+    /// #[derive(serde::Deserialize, schemars::JsonSchema)]
+    /// struct Pair { a: i64, b: i64 }
+    ///
+    /// let add = Tool::typed("add", "Adds two integers.", async |Pair { a, b }| {
+    ///     a.checked_add(b).ok_or(ToolError::new("the sum is too large"))
+    /// });
+    /// assert_eq!(add.schema()["required"], serde_json::json!(["a", "b"]));
+    /// ```
+    pub fn typed<A, R, F, Fut>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        handler: F,
+    ) -> Self
+    where
+        A: DeserializeOwned + JsonSchema,
+        R: Serialize,
+        F: Fn(A) -> Fut + Send + Sync + 'static,
+        Fut: Future<Output = Result<R, ToolError>> + Send + 'static,
+    {
+        Self::new(name, description, schemars::schema_for!(A).to_value(), move |args| {
+            let call = args.deserialize_into().map(&handler);
+            async move {
+                let call =
+                    call.map_err(|error| ToolError::new(format!("invalid arguments: {error}")))?;
+                Value::from_serialize(&call.await?).map_err(ToolError::new)
+            }
+        })
     }
 
     /// The name that it was registered with.

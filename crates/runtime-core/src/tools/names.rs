@@ -3,7 +3,7 @@
 use crate::Language;
 
 /// Python's keywords, and the other attributes of its `tools` module.
-const PYTHON_RESERVED: &[&str] = &[
+pub(super) const PYTHON_RESERVED: &[&str] = &[
     "False",
     "None",
     "True",

@@ -26,6 +26,9 @@ pub enum JsonError {
     /// A tag holds the wrong thing.
     #[error("invalid content in a {0} tag")]
     Tag(String),
+    /// It does not fit a Rust type.
+    #[error("{0}")]
+    Type(String),
     /// It nests too deeply.
     #[error(transparent)]
     Limit(#[from] Limit),

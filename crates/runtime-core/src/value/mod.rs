@@ -2,6 +2,7 @@
 
 mod budget;
 mod json;
+mod typed;
 
 pub use budget::ValueBudget;
 use indexmap::IndexMap;

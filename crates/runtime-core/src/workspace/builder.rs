@@ -7,10 +7,11 @@ use std::sync::Arc;
 use super::Workspace;
 use super::admission::Shared;
 use super::member::Member;
+use crate::detect::Syntax;
 use crate::fs::{Mode, Mount, MountPoint, Resolver};
-use crate::policy::Policy;
+use crate::policy::{Policy, Script};
 use crate::tools::Registry;
-use crate::{Dispatch, Env, Language, LanguageRuntime, Limits, Result, Tool};
+use crate::{Dialect, Dispatch, Env, Language, LanguageRuntime, Limits, Result, Tool};
 
 /// The settings of a [`Workspace`].
 #[derive(Default)]
@@ -20,6 +21,7 @@ pub struct WorkspaceBuilder {
     mounts: Vec<MountPoint>,
     tools: Vec<Tool>,
     policy: Option<Arc<dyn Policy>>,
+    script: Option<(Syntax, String)>,
     limits: Limits,
     env: Env,
     cwd: Option<PathBuf>,
@@ -63,6 +65,21 @@ impl WorkspaceBuilder {
     /// Sets the policy.
     pub fn policy(mut self, policy: impl Policy) -> Self {
         self.policy = Some(Arc::new(policy));
+        self.script = None;
+        self
+    }
+
+    /// Sets the policy to a script that defines any of the hooks of [`Policy`] as functions of one
+    /// map. It runs on the first evaluator of its language that has reach
+    /// [`Workspace`](crate::Reach::Workspace), with no mounts and no tools. If it cannot run, or
+    /// defines no hook, everything is denied.
+    pub fn policy_script(
+        mut self,
+        language: Language,
+        dialect: Dialect,
+        code: impl Into<String>,
+    ) -> Self {
+        self.script = Some(((language, dialect), code.into()));
         self
     }
 
@@ -92,7 +109,10 @@ impl WorkspaceBuilder {
 
     /// Checks the mounts and the tools' names, and attaches the runtimes.
     pub fn build(self) -> Result<Workspace> {
-        let Self { runtimes, mounts, tools, policy, limits, env, cwd, hints } = self;
+        let Self { runtimes, mounts, tools, policy, script, limits, env, cwd, hints } = self;
+        let script =
+            script.map(|(syntax, code)| Arc::new(Script::new(syntax, code, &runtimes)) as _);
+        let policy = script.or(policy);
         let resolver = Resolver::new(mounts)?;
         let dispatch = Dispatch::new(resolver.clone(), Registry::new(tools)?, policy);
         for runtime in &runtimes {

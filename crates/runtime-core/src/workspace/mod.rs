@@ -88,6 +88,17 @@ impl Workspace {
         self.shared.dispatch.tools()
     }
 
+    /// The tools as a guest in `language` sees them, for a prompt: a `.pyi` file, a `.d.ts` file, or
+    /// a list of commands.
+    pub fn tool_stubs(&self, language: Language) -> String {
+        crate::tools::stubs(self.tools(), language)
+    }
+
+    /// The working directory of a call that sets none.
+    pub fn cwd(&self) -> &std::path::Path {
+        self.shared.cwd.as_deref().unwrap_or("/tmp".as_ref())
+    }
+
     /// The limits of a call that sets none.
     pub fn limits(&self) -> Limits {
         self.shared.limits
