@@ -29,6 +29,18 @@ pub(crate) enum Command {
     #[command(after_help = "Example:
   runpen eval --lang python --input 'xs=[3, 1, 2]' 'sorted(xs)'")]
     Eval(Eval),
+    /// Open a console
+    #[command(after_help = "Example:
+  runpen repl --lang python --mount .:/w:overlay --diff")]
+    Repl(Options),
+    /// Serve the tool run_code to an MCP client, over stdio
+    #[command(after_help = "Example:
+  runpen mcp --mount ~/project:/w:overlay --tools-from 'npx -y @modelcontextprotocol/server-memory'")]
+    Mcp(Mcp),
+    /// Print a script that completes runpen's options in a shell
+    #[command(after_help = "Example:
+  source <(runpen completions bash)")]
+    Completions { shell: clap_complete::Shell },
     /// List the engines
     Engines {
         /// Print a JSON list
@@ -68,6 +80,18 @@ pub(crate) struct Eval {
 }
 
 #[derive(Args)]
+pub(crate) struct Mcp {
+    /// Live sessions; beyond this, the one that has been idle longest is closed
+    #[arg(long, value_name = "COUNT", default_value = "64")]
+    pub(crate) max_sessions: std::num::NonZeroUsize,
+    /// Close a session that has been idle for this long
+    #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = parse_duration)]
+    pub(crate) session_idle: Duration,
+    #[command(flatten)]
+    pub(crate) options: Options,
+}
+
+#[derive(Args)]
 pub(crate) struct Options {
     /// python, javascript, typescript, bash or shell [default: from the extension, else the code]
     #[arg(long, value_parser = parse_language)]
@@ -75,8 +99,9 @@ pub(crate) struct Options {
     /// Prefer this engine (see `runpen engines`); repeatable
     #[arg(long = "engine", value_name = "ENGINE")]
     pub(crate) engines: Vec<String>,
-    /// Show a folder to the guest, read-only unless it ends in :rw; repeatable
-    #[arg(long = "mount", value_name = "HOST:GUEST[:ro|rw]", value_parser = OsStringValueParser::new().try_map(MountSpec::parse))]
+    /// Show a folder to the guest, read-only unless it ends in :rw, or in :overlay to hold its
+    /// writes for review; repeatable
+    #[arg(long = "mount", value_name = "HOST:GUEST[:ro|rw|overlay]", value_parser = OsStringValueParser::new().try_map(MountSpec::parse))]
     pub(crate) mounts: Vec<MountSpec>,
     /// The guest's working directory [default: the first mount, else /tmp]
     #[arg(long, value_name = "GUEST_DIR")]
@@ -93,6 +118,18 @@ pub(crate) struct Options {
     /// Keep only this much output, its head and tail, and print it at the end
     #[arg(long, value_name = "CHARS")]
     pub(crate) max_output: Option<usize>,
+    /// A Python or JavaScript file that allows or denies commands, file operations and tool calls
+    #[arg(long, value_name = "FILE")]
+    pub(crate) policy: Option<PathBuf>,
+    /// Start this stdio MCP server, and let the guest call its tools; repeatable
+    #[arg(long, value_name = "COMMAND")]
+    pub(crate) tools_from: Vec<String>,
+    /// At the end, print the overlay mounts' changes as a patch
+    #[arg(long)]
+    pub(crate) diff: bool,
+    /// At the end, apply the overlay mounts' changes, if the exit code is 0
+    #[arg(long)]
+    pub(crate) commit: bool,
     /// Print one JSON object with the output, the exit code and the outcome
     #[arg(long)]
     pub(crate) json: bool,

@@ -1,20 +1,20 @@
 //! `runpen eval`.
 
-use runpen::{EvalArgs, EvalError, Value};
+use runpen::{EvalArgs, EvalError, Value, Workspace};
 
 use crate::cli::Eval;
 use crate::failure::{Failure, Result};
 use crate::report::Report;
-use crate::terminal::{Terminal, read_source};
+use crate::terminal::{Terminal, read_text};
 
-pub(crate) async fn eval(Eval { mut code, inputs, options }: Eval) -> Result<i32> {
-    let workspace = options.workspace()?;
+pub(crate) async fn eval(
+    Eval { mut code, inputs, options }: Eval,
+    workspace: Workspace,
+) -> Result<i32> {
     if code == "-" {
-        let source = read_source("stdin", Ok(std::io::stdin()), &workspace.limits())?;
-        code = String::from_utf8(source)
-            .map_err(|_| Failure::usage("the code on stdin is not UTF-8"))?;
+        code = read_text("stdin", Ok(std::io::stdin()), &workspace.limits())?;
     }
-    let syntax = options.syntax(&workspace, None, code.as_bytes());
+    let syntax = options.syntax(&workspace, None, code.as_bytes(), crate::run::UNCLEAR);
     let mut call = EvalArgs::new(code).dialect(syntax.1);
     for input in &inputs {
         let malformed = || Failure::usage(format!("--input {input:.80}: expected NAME=JSON"));
@@ -30,6 +30,5 @@ pub(crate) async fn eval(Eval { mut code, inputs, options }: Eval) -> Result<i32
         Err(EvalError { cause: Some(cause), .. }) => return Err((*cause).into()),
         Err(error) => return Err(Failure::internal(error)),
     };
-    terminal.check()?;
-    Report::new(&transcript, syntax, value.as_ref()).print(options.json)
+    Report::new(&transcript, syntax, value.as_ref()).finish(&workspace, &options, &terminal).await
 }

@@ -1,7 +1,7 @@
 //! Why the command itself failed, as one line and an exit code.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
 
 use clap::error::ErrorKind;
 use runpen::fs::Errno;
@@ -30,6 +30,10 @@ impl Failure {
         Self { exit_code: 127, message: Some(message.to_string()) }
     }
 
+    pub(crate) fn cancelled() -> Self {
+        Self { exit_code: 130, message: Some("cancelled".into()) }
+    }
+
     pub(crate) fn unreadable(name: impl Display, error: io::Error) -> Self {
         Self::usage(format!("cannot read {name}: {}", Errno::from(error)))
     }
@@ -45,7 +49,7 @@ impl Failure {
     /// Prints it, and returns the exit code.
     pub(crate) fn report(self) -> i32 {
         if let Some(message) = self.message {
-            writeln!(io::stderr(), "runpen: {}", message.replace('\n', "\\n")).ok();
+            crate::terminal::say(message.replace('\n', "\\n"));
         }
         self.exit_code
     }
@@ -78,5 +82,11 @@ impl From<clap::Error> for Failure {
             .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
         let words: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
         Self::usage(words.join(" ").trim_start_matches("error: ").replace(" tip: ", "; "))
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.message.as_deref().unwrap_or("the output was closed"))
     }
 }

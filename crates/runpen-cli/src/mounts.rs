@@ -21,9 +21,13 @@ impl MountSpec {
         let (mode, paths) = match (last, split_last(rest)) {
             ([b'/', ..], _) => (Mode::ReadOnly, (rest, last)),
             (b"ro", Some(paths)) => (Mode::ReadOnly, paths),
+            (b"overlay", Some(paths)) => (Mode::Overlay, paths),
             (b"rw", Some(paths)) => (Mode::ReadWrite, paths),
             (_, Some((_, [b'/', ..]))) => {
-                return Err(format!("unknown mode '{}': expected ro or rw", last.escape_ascii()));
+                return Err(format!(
+                    "unknown mode '{}': expected ro, rw or overlay",
+                    last.escape_ascii()
+                ));
             }
             _ => (Mode::ReadOnly, (rest, last)),
         };

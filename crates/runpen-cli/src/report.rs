@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 
 use runpen::detect::{self, Syntax};
-use runpen::{RunResult, Stream, Value};
+use runpen::{RunResult, Stream, Value, Workspace};
 use serde::Serialize;
 
+use crate::cli::Options;
 use crate::failure::{Failure, Result};
-use crate::terminal::print;
+use crate::overlays::{self, Change};
+use crate::terminal::{Terminal, print, say};
 
 #[derive(Serialize)]
 pub(crate) struct Report<'a> {
@@ -21,6 +23,10 @@ pub(crate) struct Report<'a> {
     duration_ms: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<&'a Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) changes: Option<Vec<Change>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<String>,
     /// The exact output, where `stdout` had to replace bytes that are not UTF-8.
     #[serde(skip_serializing_if = "Option::is_none")]
     stdout_bytes: Option<Value>,
@@ -42,21 +48,71 @@ impl<'a> Report<'a> {
             language: detect::name_of(syntax),
             duration_ms: result.duration.as_micros() as f64 / 1000.0,
             value,
+            changes: None,
+            diff: None,
             result,
         }
     }
 
-    /// Prints whatever was not streamed, and returns the exit code.
-    pub(crate) fn print(&self, json: bool) -> Result<i32> {
+    /// Ends `run` or `eval`: reports, and settles the overlays. Returns the exit code.
+    pub(crate) async fn finish(
+        mut self,
+        workspace: &Workspace,
+        options: &Options,
+        terminal: &Terminal,
+    ) -> Result<i32> {
+        terminal.detach()?;
+        if options.json {
+            self.changes = overlays::changes(workspace).await?;
+        }
+        if options.diff {
+            self.diff = Some(overlays::diff(workspace).await?);
+        }
+        self.print(options.json)?;
+        let streamed = String::from_utf8_lossy(&terminal.last_error.lock()).into_owned();
+        if let Some(hint) = missing_file_hint(workspace, self.exit_code, &(streamed + &self.stderr))
+        {
+            say(hint);
+        }
+        if options.commit && self.exit_code == 0 {
+            overlays::commit(workspace).await?;
+        } else if options.commit || !(options.diff || options.json) {
+            let count = overlays::changes(workspace).await?.map_or(0, |changes| changes.len());
+            let advice = if options.commit {
+                "the exit code is not 0"
+            } else {
+                "see them with --diff, or apply them with --commit"
+            };
+            (count > 0).then(|| {
+                say(format!("the overlay's changes ({count}) were not applied: {advice}"))
+            });
+        }
+        Ok(self.exit_code)
+    }
+
+    /// Prints whatever was not streamed.
+    pub(crate) fn print(&self, json: bool) -> Result<()> {
         if json {
             print_json(self)?;
         } else {
             print(Stream::Stdout, &self.result.stdout).map_err(Failure::output)?;
             print(Stream::Stderr, &self.result.stderr).map_err(Failure::output)?;
             self.value.map(print_json).transpose()?;
+            print(Stream::Stdout, self.diff.as_deref().unwrap_or_default().as_bytes())
+                .map_err(Failure::output)?;
         }
-        Ok(self.exit_code)
+        Ok(())
     }
+}
+
+pub(crate) fn missing_file_hint(
+    workspace: &Workspace,
+    exit_code: i32,
+    stderr: &str,
+) -> Option<&'static str> {
+    let missed = ["No such file or directory", "ENOENT"].iter().any(|sign| stderr.contains(sign));
+    (exit_code != 0 && missed && workspace.mounts().is_empty())
+        .then_some("no folder is mounted, so the program sees none of your files; add one with --mount HOST:GUEST")
 }
 
 pub(crate) fn print_json(value: &impl Serialize) -> Result<()> {

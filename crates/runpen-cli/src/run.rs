@@ -13,15 +13,20 @@ use crate::mounts::guest_path;
 use crate::report::Report;
 use crate::terminal::{Terminal, read_source};
 
-pub(crate) async fn run(Run { file, code, module, args, options }: Run) -> Result<i32> {
-    let workspace = options.workspace()?;
+/// What code is taken for when nothing in it tells.
+pub(crate) const UNCLEAR: Language = Language::JavaScript;
+
+pub(crate) async fn run(
+    Run { file, code, module, args, options }: Run,
+    workspace: Workspace,
+) -> Result<i32> {
     let (program, syntax) = match (file, module, code.unwrap_or_default()) {
         (Some(file), ..) => from_file(&file, &options, &workspace).await?,
         (_, Some(module), _) => {
             (RunArgs::module(module), options.lang.unwrap_or((Language::Python, Dialect::Standard)))
         }
         (.., code) => {
-            let syntax = options.syntax(&workspace, None, code.as_bytes());
+            let syntax = options.syntax(&workspace, None, code.as_bytes(), UNCLEAR);
             (RunArgs::code(code), syntax)
         }
     };
@@ -29,8 +34,7 @@ pub(crate) async fn run(Run { file, code, module, args, options }: Run) -> Resul
         program.args(args).dialect(syntax.1).stdin(Stdin::from_reader(tokio::io::stdin()));
     let terminal = Terminal::attach(&mut call.options, &options)?;
     let result = workspace.run(syntax.0, call).await?;
-    terminal.check()?;
-    Report::new(&result, syntax, None).print(options.json)
+    Report::new(&result, syntax, None).finish(&workspace, &options, &terminal).await
 }
 
 async fn from_file(
@@ -41,7 +45,7 @@ async fn from_file(
     let limits = workspace.limits();
     if file == Path::new("-") {
         let source = read_source("stdin", Ok(io::stdin()), &limits)?;
-        let syntax = options.syntax(workspace, None, &source);
+        let syntax = options.syntax(workspace, None, &source, UNCLEAR);
         return Ok((RunArgs::new(runpen::Program::Script(source)), syntax));
     }
     // A path that the host does not have may be one as the guest sees it.
@@ -49,10 +53,10 @@ async fn from_file(
         && !file.exists()
         && let Ok(source) = workspace.files().read_file_within(file, limits.source_bytes).await
     {
-        return Ok((RunArgs::file(file), options.syntax(workspace, Some(file), &source)));
+        return Ok((RunArgs::file(file), options.syntax(workspace, Some(file), &source, UNCLEAR)));
     }
     let source = read_source(file.display(), File::open(file), &limits)?;
-    let syntax = options.syntax(workspace, Some(file), &source);
+    let syntax = options.syntax(workspace, Some(file), &source, UNCLEAR);
     let program = match guest_path(file, &options.mounts, workspace.mounts()) {
         Some(path) => RunArgs::file(path),
         // The rest of its path is the host's business.

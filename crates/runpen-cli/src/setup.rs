@@ -3,16 +3,22 @@
 use std::path::Path;
 
 use runpen::detect::{self, Syntax};
-use runpen::fs::DiskMount;
+use runpen::fs::{DiskMount, Mode};
 use runpen::{
     Dialect, ENGINES, EngineInfo, Language, Limits, OutputLimit, Workspace, WorkspaceBuilder,
 };
 
 use crate::cli::Options;
 use crate::failure::{Failure, Result};
+use crate::terminal::read_text;
+use crate::tool_servers::ToolServers;
 
 impl Options {
-    pub(crate) fn workspace(&self) -> Result<Workspace> {
+    pub(crate) async fn workspace(&self, servers: &mut ToolServers) -> Result<Workspace> {
+        if (self.diff || self.commit) && !self.mounts.iter().any(|spec| spec.mode == Mode::Overlay)
+        {
+            return Err(Failure::usage("--diff and --commit need a mount that ends in :overlay"));
+        }
         let mut builder = self.with_engines(Workspace::builder())?.limits(self.limits());
         for spec in &self.mounts {
             builder = builder.mount(&spec.guest, DiskMount::open(&spec.host)?, spec.mode);
@@ -23,6 +29,23 @@ impl Options {
         if let Some(cwd) = &self.cwd {
             let first = self.mounts.first().map_or(Path::new("/tmp"), |spec| &spec.guest);
             builder = builder.cwd(first.join(cwd));
+        }
+        if let Some(file) = &self.policy {
+            let code = read_text(file.display(), std::fs::File::open(file), &self.limits())?;
+            let (language, dialect) = detect::from_extension(file)
+                .or_else(|| detect::from_code(&code))
+                .filter(|(language, _)| *language != Language::Shell)
+                .ok_or_else(|| {
+                    Failure::usage(format!(
+                        "the policy {} must be Python or JavaScript",
+                        file.display()
+                    ))
+                })?;
+            builder = builder.policy_script(language, dialect, code);
+        }
+        for command in &self.tools_from {
+            builder =
+                servers.start(command).await?.into_iter().fold(builder, WorkspaceBuilder::tool);
         }
         Ok(builder.build()?)
     }
@@ -66,18 +89,25 @@ impl Options {
     }
 
     /// `--lang`, else the file's extension, else the code, held to the named engines' language if
-    /// they have only one.
-    pub(crate) fn syntax(&self, workspace: &Workspace, file: Option<&Path>, code: &[u8]) -> Syntax {
+    /// they have only one. Code that could be anything is taken for `unclear`, if that can run.
+    pub(crate) fn syntax(
+        &self,
+        workspace: &Workspace,
+        file: Option<&Path>,
+        code: &[u8],
+        unclear: Language,
+    ) -> Syntax {
         if let Some(stated) = self.lang.or_else(|| detect::from_extension(file?)) {
             return stated;
         }
         let detected = detect::from_code(&String::from_utf8_lossy(code));
         let mut named = self.named_engines().map(|engine| engine.language);
         let only = named.next().filter(|&first| named.all(|language| language == first));
-        let present = [Language::JavaScript, Language::Python, Language::Shell]
+        let present = [unclear]
             .into_iter()
+            .chain(Language::ALL)
             .find(|&language| workspace.runtime_for_language(language).is_some());
-        let fallback = only.or(present).unwrap_or(Language::JavaScript);
+        let fallback = only.or(present).unwrap_or(unclear);
         detected
             .filter(|(language, _)| only.is_none_or(|only| only == *language))
             .unwrap_or((fallback, Dialect::Standard))

@@ -1,8 +1,10 @@
 //! This process's own streams and signals, joined to a call.
 
+use std::fmt::Display;
 use std::io::{self, Read, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use runpen::{CallOptions, CancellationToken, Limit, Limits, OutputSink, Stream, async_trait};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -13,18 +15,16 @@ use crate::failure::{Failure, Result};
 pub(crate) struct Terminal {
     cancel: CancellationToken,
     broken: Mutex<Option<io::Error>>,
+    /// The last piece of standard error.
+    pub(crate) last_error: Mutex<Vec<u8>>,
 }
 
 impl Terminal {
     pub(crate) fn attach(call: &mut CallOptions, options: &Options) -> Result<Arc<Self>> {
+        let cancel = on_signal()?;
+        call.cancel = Some(cancel.clone());
         let terminal =
-            Arc::new(Self { cancel: CancellationToken::new(), broken: Mutex::default() });
-        for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-            let (mut signals, cancel) =
-                (signal(kind).map_err(Failure::internal)?, terminal.cancel.clone());
-            tokio::spawn(async move { signals.recv().await.inspect(|()| cancel.cancel()) });
-        }
-        call.cancel = Some(terminal.cancel.clone());
+            Arc::new(Self { cancel, broken: Mutex::default(), last_error: Mutex::default() });
         // The tail of the output is known only at its end.
         if !options.json && options.max_output.is_none() {
             call.sink = Some(terminal.clone());
@@ -32,24 +32,37 @@ impl Terminal {
         Ok(terminal)
     }
 
-    /// Fails if some output could not be written.
-    pub(crate) fn check(&self) -> Result<()> {
-        self.broken().take().map_or(Ok(()), |error| Err(Failure::output(error)))
+    /// Stops watching for signals. Fails if some output could not be written.
+    pub(crate) fn detach(&self) -> Result<()> {
+        self.cancel.cancel();
+        self.broken.lock().take().map_or(Ok(()), |error| Err(Failure::output(error)))
     }
+}
 
-    fn broken(&self) -> std::sync::MutexGuard<'_, Option<io::Error>> {
-        self.broken.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+/// A token that the next SIGINT or SIGTERM cancels.
+pub(crate) fn on_signal() -> Result<CancellationToken> {
+    let token = CancellationToken::new();
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+        let (mut signals, token) = (signal(kind).map_err(Failure::internal)?, token.clone());
+        tokio::spawn(async move {
+            token.run_until_cancelled(signals.recv()).await;
+            token.cancel();
+        });
     }
+    Ok(token)
 }
 
 #[async_trait]
 impl OutputSink for Terminal {
     async fn write(&self, stream: Stream, bytes: &[u8]) -> io::Result<()> {
-        if self.broken().is_none() {
+        if self.broken.lock().is_none() {
+            if stream == Stream::Stderr {
+                bytes.clone_into(&mut self.last_error.lock());
+            }
             // On a thread, so that a reader that stalls cannot hold off the deadline or Ctrl-C.
             let bytes = bytes.to_vec();
             if let Err(error) = tokio::task::spawn_blocking(move || print(stream, &bytes)).await? {
-                *self.broken() = Some(error);
+                *self.broken.lock() = Some(error);
                 self.cancel.cancel();
             }
         }
@@ -66,7 +79,7 @@ pub(crate) fn print(stream: Stream, bytes: &[u8]) -> io::Result<()> {
 
 /// Reads a program, and stops as soon as it is past the limit on source.
 pub(crate) fn read_source(
-    name: impl std::fmt::Display,
+    name: impl Display,
     reader: io::Result<impl Read>,
     limits: &Limits,
 ) -> Result<Vec<u8>> {
@@ -77,4 +90,18 @@ pub(crate) fn read_source(
         return Err(Failure::usage(Limit::SourceBytes(limits.source_bytes)));
     }
     Ok(source)
+}
+
+pub(crate) fn read_text(
+    name: impl Display,
+    reader: io::Result<impl Read>,
+    limits: &Limits,
+) -> Result<String> {
+    let source = read_source(&name, reader, limits)?;
+    String::from_utf8(source).map_err(|_| Failure::usage(format!("{name} is not UTF-8 text")))
+}
+
+/// One of runpen's own lines, in colour on a terminal.
+pub(crate) fn say(message: impl Display) {
+    writeln!(anstream::stderr(), "\x1b[1;33mrunpen:\x1b[0m {message}").ok();
 }

@@ -1,0 +1,179 @@
+//! `runpen repl`.
+
+use std::io::IsTerminal;
+
+use runpen::detect::{self, Syntax};
+use runpen::{EvalArgs, EvalStatus, Language, Outcome, Stream, Value, Workspace};
+use rustyline::DefaultEditor;
+use rustyline::error::ReadlineError;
+
+use crate::cli::Options;
+use crate::failure::{Failure, Result};
+use crate::report::Report;
+use crate::terminal::{Terminal, print, say};
+use crate::{overlays, state};
+
+pub(crate) async fn repl(options: &Options, workspace: Workspace) -> Result<i32> {
+    let ended = converse(options, &workspace).await;
+    let show = |patch: &str| print(Stream::Stdout, patch.as_bytes()).map_err(Failure::output);
+    overlays::settle(&workspace, options, matches!(ended, Ok(0)), show).await.and(ended)
+}
+
+async fn converse(options: &Options, workspace: &Workspace) -> Result<i32> {
+    let syntax = options.syntax(workspace, None, b"", Language::Python);
+    let mut editor = Editor::new(syntax)?;
+    if let (Some(runtime), true) = (workspace.runtime_for_language(syntax.0), editor.interactive) {
+        say(format!(
+            "{} on {}. Ctrl-C stops the code; Ctrl-D leaves.",
+            detect::name_of(syntax),
+            runtime.name()
+        ));
+    }
+    let mut source = String::new();
+    loop {
+        let (line, last) = match editor.read(source.is_empty()).await {
+            Ok(line) => (line, false),
+            Err(ReadlineError::Interrupted) => {
+                source.clear();
+                continue;
+            }
+            Err(ReadlineError::Eof) if source.is_empty() => return Ok(0),
+            Err(ReadlineError::Eof) => (String::new(), true),
+            Err(error) => return Err(Failure::internal(format!("cannot read a line: {error}"))),
+        };
+        let in_block =
+            syntax.0 == Language::Python && !line.trim().is_empty() && opens_block(&source);
+        source.extend([&line, "\n"]);
+        if source.trim().is_empty() {
+            source.clear();
+        }
+        if in_block || source.is_empty() {
+            continue;
+        }
+
+        let mut call = EvalArgs::new(&source).dialect(syntax.1).session("console");
+        let terminal = Terminal::attach(&mut call.options, options)?;
+        let result = workspace.eval(syntax.0, call).await;
+        terminal.detach()?;
+        let result = result.map_err(|error| {
+            error.cause.map_or(Failure::internal(error.message), |cause| (*cause).into())
+        })?;
+        match result.status {
+            EvalStatus::Incomplete if !last => continue,
+            EvalStatus::Incomplete => say(result.error.as_deref().unwrap_or_default()),
+            EvalStatus::Complete => {}
+        }
+        Report::new(&result, syntax, result.value.as_ref().filter(|_| options.json))
+            .print(options.json)?;
+        if let Some(value) =
+            result.value.as_ref().filter(|_| !options.json).and_then(|value| echo(value, syntax.0))
+        {
+            print(Stream::Stdout, (value + "\n").as_bytes()).map_err(Failure::output)?;
+        }
+        if result.outcome == Outcome::NoRuntime
+            || result.exit_requested && syntax.0 != Language::Shell
+        {
+            return Ok(result.exit_code);
+        }
+        source.clear();
+    }
+}
+
+/// The parser would accept a Python block after any line of it, so a blank line ends one.
+fn opens_block(source: &str) -> bool {
+    const OPENERS: [&str; 9] =
+        ["async", "class", "def", "for", "if", "match", "try", "while", "with"];
+    let word = source.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+    source.starts_with('@') || OPENERS.contains(&word)
+}
+
+fn echo(value: &Value, language: Language) -> Option<String> {
+    (language != Language::Python || *value != Value::Null)
+        .then(|| literal(value, language == Language::Python))
+}
+
+/// The value, close to how the language would write it.
+fn literal(value: &Value, python: bool) -> String {
+    let pick =
+        |in_python: &str, otherwise: &str| if python { in_python } else { otherwise }.to_owned();
+    match value {
+        Value::Null => pick("None", "null"),
+        Value::Bool(true) => pick("True", "true"),
+        Value::Bool(false) => pick("False", "false"),
+        Value::Int(number) => number.to_string(),
+        Value::BigInt(number) if number.bits() < 1 << 20 => number.to_string() + &pick("", "n"),
+        Value::Float(number) if number.is_nan() => pick("nan", "NaN"),
+        Value::Float(number) if number.is_infinite() => {
+            number.to_string().replace("inf", &pick("inf", "Infinity"))
+        }
+        Value::Bytes(bytes) if python => format!("b\"{}\"", bytes.escape_ascii()),
+        Value::Bytes(bytes) => format!("Uint8Array {bytes:?}"),
+        Value::List(items) => format!(
+            "[{}]",
+            items.iter().map(|item| literal(item, python)).collect::<Vec<_>>().join(", ")
+        ),
+        Value::Map(entries) => {
+            let entry = |(key, item): (&String, &Value)| {
+                format!("{}: {}", Value::from(&**key), literal(item, python))
+            };
+            format!("{{{}}}", entries.iter().map(entry).collect::<Vec<_>>().join(", "))
+        }
+        _ => value.to_string(),
+    }
+}
+
+struct Editor {
+    /// Lent to a thread while a line is read, so that tool servers are still served.
+    lines: Option<DefaultEditor>,
+    history: Option<std::path::PathBuf>,
+    interactive: bool,
+    prompt: &'static str,
+}
+
+impl Editor {
+    fn new(syntax: Syntax) -> Result<Self> {
+        let config = rustyline::Config::builder()
+            .max_history_size(1000)
+            .map_err(Failure::internal)?
+            .auto_add_history(true);
+        let mut lines = DefaultEditor::with_config(config.build()).map_err(Failure::internal)?;
+        lines.bind_sequence(
+            rustyline::KeyEvent::from('\t'),
+            rustyline::Cmd::Insert(1, "    ".into()),
+        );
+        let interactive = std::io::stdin().is_terminal();
+        let folder = interactive.then(state::folder).and_then(std::io::Result::ok);
+        let history = folder.map(|folder| folder.join(format!("history-{}", syntax.0)));
+        // There is none the first time.
+        history.as_ref().map(|file| lines.load_history(file));
+        let prompt = match syntax.0 {
+            Language::Python => ">>> ",
+            Language::JavaScript => "> ",
+            Language::Shell => "$ ",
+        };
+        Ok(Self { lines: Some(lines), history, interactive, prompt })
+    }
+
+    async fn read(&mut self, first: bool) -> rustyline::Result<String> {
+        let mut lines = self.lines.take().ok_or(ReadlineError::Eof)?;
+        let prompt = if !self.interactive {
+            ""
+        } else if first {
+            self.prompt
+        } else {
+            "... "
+        };
+        let reading = tokio::task::spawn_blocking(move || (lines.readline(prompt), lines));
+        // The editor takes a terminal's Ctrl-C as a key, so a signal here is a request to leave.
+        let stop = crate::terminal::on_signal().map_err(|_| ReadlineError::Eof)?;
+        let _stop_watching = stop.drop_guard_ref();
+        let (line, mut lines) = stop
+            .run_until_cancelled(reading)
+            .await
+            .ok_or(ReadlineError::Eof)?
+            .map_err(std::io::Error::from)?;
+        self.history.as_ref().map(|file| lines.append_history(file));
+        self.lines = Some(lines);
+        line
+    }
+}
