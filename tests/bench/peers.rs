@@ -18,6 +18,7 @@ pub(crate) fn contender(row: &Row, name: &str) -> Result<Contender> {
             python.arg("-I").arg(row.path());
             Ok(timed(python))
         }
+        "quickjs-emscripten" | "node" => served(Command::new("node"), "peers.js", row, name),
         _ => served(python, "peers.py", row, name),
     }
 }

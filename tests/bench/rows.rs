@@ -72,6 +72,16 @@ rows! {
         "wasi" / "Monty" <= 0.05, "rustpython" / "Monty" <= 0.25, "monty" / "Monty" <= 0.25;
     "file write and read", "files.py", Files, 20 x 100:
         "wasi" / "Monty" <= 0.1, "rustpython" / "Monty" <= 0.5, "monty" / "Monty" <= 0.5;
+    "fresh hello.js, paced", "hello.js", Paced, 200 x 1:
+        "deno" / "quickjs-emscripten" <= 0.5, "boa" / "quickjs-emscripten" <= 0.5;
+    "fresh hello.js, back to back", "hello.js", Fresh, 1000 x 1:
+        "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten";
+    "compute.js", "compute.js", Fresh, 10 x 1:
+        "deno" / "quickjs-emscripten" <= 1.0, "boa" / "quickjs-emscripten", "subprocess" / "node" <= 1.05;
+    "session step, JavaScript", "step.js", Step, 2000 x 1:
+        "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten";
+    "tool call, JavaScript", "tools.js", Tools, 20 x 500:
+        "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten";
     "whole command, hello.py", "hello.py", Command, 100 x 1:
         "wasi" / "python3" <= 0.5;
     "100 MB file, by lines and back", "lines.py", Files, 5 x 1:

@@ -9,9 +9,15 @@ use crate::tools;
 const PYTHON_SOURCE: &[&str] =
     &["crates/engine-rustpython/python", "crates/engine-wasi/guest", "crates/lang-python/python"];
 
+/// The guest-side JavaScript that ships. `jsconfig.json` lists the same.
+const JAVASCRIPT_SOURCE: &[&str] = &["crates/engine-*/src/*.js", "crates/lang-js/js"];
+const JAVASCRIPT_TOOLS: &[&str] =
+    &["@eslint/js@9.39.5", "eslint@9.39.5", "prettier@3.10.3", "typescript@5.9.3"];
+
 pub(crate) fn all() -> Result<()> {
     command("cargo").args(["fmt", "--all", "--check"]).run()?;
     python()?;
+    javascript()?;
     cargo("clippy")?.args(["--all-targets", "--", "--deny", "warnings"]).run()?;
     cargo("doc")?.arg("--no-deps").env("RUSTDOCFLAGS", "--deny warnings").run()
 }
@@ -21,4 +27,12 @@ fn python() -> Result<()> {
     command(bin.join("ruff")).args(["format", "--check"]).run()?;
     command(bin.join("ruff")).arg("check").run()?;
     command(bin.join("mypy")).args(PYTHON_SOURCE).run()
+}
+
+fn javascript() -> Result<()> {
+    let modules = tools::npm("javascript-lint", JAVASCRIPT_TOOLS)?;
+    let tool = |name: &str| command(modules.join(".bin").join(name));
+    tool("prettier").args(["--check", "--print-width=100"]).args(JAVASCRIPT_SOURCE).run()?;
+    tool("eslint").args(JAVASCRIPT_SOURCE).env("NODE_PATH", &modules).run()?;
+    tool("tsc").args(["--project", "jsconfig.json"]).run()
 }

@@ -4,6 +4,7 @@ mod bench;
 mod corpus;
 mod lint;
 mod run;
+mod system;
 mod tools;
 
 use std::path::PathBuf;
@@ -45,7 +46,9 @@ enum Task {
 }
 
 fn main() -> Result<()> {
-    match Task::parse() {
+    let task = Task::parse();
+    system::require_packages()?;
+    match task {
         Task::Test => {
             lint::all()?;
             cargo("test")?.arg("--no-fail-fast").run()

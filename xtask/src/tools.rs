@@ -19,6 +19,15 @@ pub(crate) fn python(name: &str, python: &Path, packages: &[&str]) -> Result<Pat
     Ok(folder?.join("bin"))
 }
 
+/// A `node_modules` folder that has `packages`.
+pub(crate) fn npm(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let folder = install(name, packages, |folder| {
+        let quietly = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
+        command("npm").args(["install", "--prefix"]).arg(folder).args(quietly).args(packages).run()
+    });
+    Ok(folder?.join("node_modules"))
+}
+
 /// Calls `fill` on the folder of this name, unless it has `packages` already.
 pub(crate) fn install(
     name: &str,

@@ -45,6 +45,8 @@ pub const ENGINES: &[EngineInfo] = &[
         engine_rustpython::runtime()
     ),
     engine!("monty", Python, Workspace, "Monty, a subset, in a worker", engine_monty::runtime()),
+    engine!("deno", JavaScript, Workspace, "deno_core on QuickJS", engine_deno::runtime()),
+    engine!("boa", JavaScript, Workspace, "Boa, in pure Rust", engine_boa::runtime()),
 ];
 
 impl EngineInfo {

@@ -21,6 +21,10 @@
 
 mod engines;
 
+#[cfg(feature = "boa")]
+pub use engine_boa as boa;
+#[cfg(feature = "deno")]
+pub use engine_deno as deno;
 #[cfg(feature = "monty")]
 pub use engine_monty as monty;
 #[cfg(feature = "rustpython")]

@@ -1,0 +1,7 @@
+const fs = require("fs");
+fs.createWriteStream("stream").write("never ended");
+fs.writeFile("unawaited", "written", () => {});
+const fd = fs.openSync("moved", "w");
+fs.renameSync("moved", "there");
+fs.writeSync(fd, "follows the file");
+//| files = { "/w/stream" = "never ended", "/w/unawaited" = "written", "/w/there" = "follows the file" }

@@ -1,0 +1,5 @@
+console.log("ready");
+for (;;);
+//| when_ready = "cancel"
+//| outcome = "cancelled"
+//| stdout = "ready\n"

@@ -1,0 +1,5 @@
+//| lacks = ["modules"]
+//| how = "module"
+//| source = "fs"
+//| exit = 1
+//| stderr_has = ["engine cannot run modules"]
