@@ -16,7 +16,6 @@ use crate::wire::Malformed;
 pub(crate) const WAKE: u8 = 0;
 /// Waking a sleeping core takes about half of this.
 const SPIN: Duration = Duration::from_micros(120);
-const UNKNOWN_CORE: u32 = u32::MAX;
 
 const QUIET: u32 = 0;
 const RUNG: u32 = 1;
@@ -90,18 +89,17 @@ impl Channel {
         let bell = self.bell(self.side);
         if self.header().may_spin.load(Relaxed) != 0 {
             let (started, here) = (Instant::now(), current_core());
-            while bell.state.load(Relaxed) == QUIET && started.elapsed() < SPIN {
-                match self.bell(self.side.other()).core.load(Relaxed) {
-                    // The other side may be waiting for this very core.
-                    core if core == here || core == UNKNOWN_CORE => std::thread::yield_now(),
-                    _ => std::hint::spin_loop(),
-                }
+            // The other side may need this very core. Yielding it instead of sleeping would cost a
+            // whole time slice on a busy machine.
+            while bell.state.load(Relaxed) == QUIET
+                && self.bell(self.side.other()).core.load(Relaxed) != here
+                && started.elapsed() < SPIN
+            {
+                std::hint::spin_loop();
             }
         }
         let asleep = bell.state.compare_exchange(QUIET, ASLEEP, AcqRel, Acquire).is_ok();
-        if asleep {
-            bell.core.store(UNKNOWN_CORE, Relaxed);
-        } else {
+        if !asleep {
             self.wake();
         }
         asleep

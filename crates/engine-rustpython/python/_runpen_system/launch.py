@@ -13,7 +13,8 @@ import _runpen
 
 FrozenImporter = _frozen_importlib.FrozenImporter
 LIBRARY = sys.path[0]
-PRELOAD: "tuple[str, ...]" = ("json", "re", "collections", "math", "random", "traceback")
+# Each of these makes booting and every fork slower, so they are only the commonest.
+PRELOAD = ("collections", "datetime", "json", "math", "random", "re", "traceback", "typing")
 
 native: Any = _runpen
 main: Any = None

@@ -3,13 +3,14 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rustix::buffer::spare_capacity;
 use rustix::event::{EventfdFlags, epoll};
+use rustix::process::{Resource, Rlimit, Signal};
 use tokio::sync::oneshot;
 
 use super::connection::Connection;
@@ -40,6 +41,12 @@ struct Desk {
 }
 
 impl Desk {
+    fn close(&mut self) {
+        self.closed = true;
+        self.spares.clear();
+        self.nudge();
+    }
+
     fn nudge(&self) {
         if let Some(event) = &self.nudge {
             rustix::io::write(event, &1u64.to_ne_bytes()).ok();
@@ -92,16 +99,23 @@ impl Keeper {
             workers: HashMap::new(),
             last_key: NUDGE,
         };
-        std::thread::Builder::new().name("runpen-keeper".into()).spawn(|| thread.run())?;
+        let (running, ended) = std::sync::mpsc::channel();
+        std::thread::Builder::new().name("runpen-keeper".into()).spawn(|| {
+            thread.run();
+            drop(running);
+        })?;
+        let desk = Arc::downgrade(&self.desk);
+        super::farewell::enrol(
+            move || desk.upgrade().into_iter().for_each(|desk| desk.lock().close()),
+            ended,
+        );
         Ok(nudge)
     }
 }
 
 impl Drop for Keeper {
     fn drop(&mut self) {
-        let mut desk = self.desk.lock();
-        desk.closed = true;
-        desk.nudge();
+        self.desk.lock().close();
     }
 }
 
@@ -127,6 +141,7 @@ impl Thread {
                 self.supply();
             }
         }
+        self.workers.values().for_each(|worker| worker.signal(Signal::KILL));
         // With the template gone, no order can still turn into a process.
         self.template = None;
         self.workers.values().for_each(|worker| drop(worker.reap()));
@@ -172,6 +187,7 @@ impl Thread {
         let failed = |error: io::Error| format!("cannot make a worker: {error}");
         let (shared, memory) = Shared::create().map_err(failed)?;
         let (socket, theirs) = UnixStream::pair().map_err(failed)?;
+        keep_descriptors_to_spare(&socket);
         socket.set_nonblocking(true).map_err(failed)?;
         let key = self.watch(&socket).map_err(failed)?;
         let descriptors = [memory.as_fd(), theirs.as_fd()];
@@ -193,5 +209,16 @@ impl Thread {
         let key = epoll::EventData::new_u64(self.last_key);
         epoll::add(&self.events, socket, key, epoll::EventFlags::ONESHOT)?;
         Ok(self.last_key)
+    }
+}
+
+/// Each worker takes a descriptor, and the usual soft limit is below the limit on sessions. So that
+/// they cannot starve the host, it is doubled whenever three quarters of it are in use.
+fn keep_descriptors_to_spare(newest: &UnixStream) {
+    if let Rlimit { current: Some(soft), maximum } = rustix::process::getrlimit(Resource::Nofile)
+        && newest.as_raw_fd() as u64 > soft / 4 * 3
+    {
+        let current = Some((2 * soft).min(maximum.unwrap_or(u64::MAX)));
+        rustix::process::setrlimit(Resource::Nofile, Rlimit { current, maximum }).ok();
     }
 }

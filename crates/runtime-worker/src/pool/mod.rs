@@ -1,6 +1,7 @@
 //! What runs in the host's process.
 
 mod connection;
+mod farewell;
 mod guest;
 mod keeper;
 mod process;

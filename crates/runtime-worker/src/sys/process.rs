@@ -39,6 +39,12 @@ pub(crate) fn exit(code: i32) -> ! {
     unsafe { libc::_exit(code) }
 }
 
+/// Has `handler` called when the process exits normally.
+pub(crate) fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler is a plain function, which stays valid for as long as it can be called.
+    unsafe { libc::atexit(handler) };
+}
+
 /// Makes `malloc` take address space as it needs it, so that the memory limit means what it says:
 /// a second thread would otherwise get an arena that grows by 64 MiB at a time.
 pub(crate) fn tune_malloc() {
@@ -46,6 +52,24 @@ pub(crate) fn tune_malloc() {
     // SAFETY: these only set parameters, and no other thread exists yet.
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}
+
+/// Uses up the gaps that booting left in the heap. A worker's allocations then lie together on new
+/// pages, instead of each copying one of the template's.
+pub(crate) fn fill_heap_gaps() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: these take no pointer, and what is allocated is never used.
+    unsafe {
+        libc::malloc_trim(0);
+        let top = libc::sbrk(0).addr().saturating_sub(libc::mallinfo().keepcost as usize);
+        // Each of the small sizes has free lists of its own.
+        for size in [32 << 10, 4 << 10].into_iter().chain((24..=1032).rev().step_by(16)) {
+            let most = libc::mallinfo().fordblks as usize / size + 8;
+            let from_gap =
+                |_: &usize| (1..top).contains(&std::hint::black_box(libc::malloc(size)).addr());
+            (0..most).take_while(from_gap).for_each(drop);
+        }
     }
 }
 

@@ -16,7 +16,9 @@ use rustix::stdio::{stdin, stdout};
 use crate::Interpreter;
 use crate::channel::WAKE;
 use crate::pool::Footprint;
-use crate::sys::process::{close_other_descriptors, exit, fork_sibling, tune_malloc, use_utc};
+use crate::sys::process::{
+    close_other_descriptors, exit, fill_heap_gaps, fork_sibling, tune_malloc, use_utc,
+};
 use crate::sys::shared::Shared;
 use crate::sys::{filter, signals};
 
@@ -88,6 +90,7 @@ fn serve<I: Interpreter>(host: Pid) -> Result<Infallible, Box<dyn Error>> {
     let filter = filter::compile()?;
     let mut interpreter = I::boot()?;
     signals::install::<I>()?;
+    fill_heap_gaps();
     let footprint = Footprint::of("self")?;
     rustix::io::write(stdout(), &[WAKE])?;
     loop {

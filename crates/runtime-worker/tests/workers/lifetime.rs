@@ -1,14 +1,14 @@
 //! Processes that are killed, and processes that must not be left behind.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use runtime_core::engine::EngineRuntime;
 use runtime_core::{CancellationToken, Evaluator, Outcome};
 use runtime_worker::WorkerPool;
-use rustix::process::{Pid, Signal};
+use rustix::process::{Pid, Resource, Rlimit, Signal};
 
 use crate::conversation::OnOutput;
 use crate::probe::{Probe, Runtime, args, runtime, step, value};
@@ -113,10 +113,23 @@ async fn dropping_a_call_or_the_pool_ends_its_processes() {
     eventually("the rest are reaped", || family(template).is_empty());
 }
 
-#[tokio::test]
-async fn no_worker_outlives_a_killed_host() {
+/// Runs the calling test again in a process of its own, and gives the template that it names on
+/// standard error. `None` in that process.
+fn in_another_host(test: &str) -> Option<(Child, i32)> {
     const ROLE: &str = "RUNPEN_TEST_IS_THE_HOST";
     if std::env::var_os(ROLE).is_some() {
+        return None;
+    }
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args([test, "--nocapture"]).env(ROLE, "1").stdout(Stdio::null()).stderr(Stdio::piped());
+    let mut host = command.spawn().unwrap();
+    let line = BufReader::new(host.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    Some((host, line.parse().expect(&line)))
+}
+
+#[tokio::test]
+async fn no_worker_outlives_a_killed_host() {
+    let Some((mut host, template)) = in_another_host("no_worker_outlives_a_killed_host") else {
         let (runtime, printed) = (runtime(), CancellationToken::new());
         let [_, template] = pids(&runtime).await;
         let hang = args("hang", 0).sink(Arc::new(OnOutput(printed.clone(), false)));
@@ -125,22 +138,31 @@ async fn no_worker_outlives_a_killed_host() {
             eprintln!("{template}");
         });
         return;
-    }
-    let mut host = Command::new(std::env::current_exe().unwrap())
-        .args(["no_worker_outlives_a_killed_host", "--nocapture"])
-        .env(ROLE, "1")
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let line = BufReader::new(host.stderr.take().unwrap()).lines().next().unwrap();
-    let template = line.unwrap().parse().unwrap();
+    };
     assert!(family(template).len() >= 2);
     host.kill().unwrap();
     host.wait().unwrap();
     // Reaping them is now up to the init process.
     let dead = |pid| status(pid).is_none_or(|(state, _)| state == "Z");
     eventually("they die", || family(template).into_iter().all(dead));
+}
+
+#[tokio::test]
+async fn a_host_that_exits_reaps_more_sessions_than_it_had_descriptors() {
+    // Orphans then come to this process, which leaves them as zombies.
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid())).unwrap();
+    let Some((mut host, template)) = in_another_host("a_host_that_exits_reaps") else {
+        let few = Rlimit { current: Some(64), ..rustix::process::getrlimit(Resource::Nofile) };
+        rustix::process::setrlimit(Resource::Nofile, few).unwrap();
+        let runtime = runtime();
+        for session in 0..100 {
+            runtime.eval(args("jobs", 0).session(session.to_string())).await.unwrap();
+        }
+        eprintln!("{}", pids(&runtime).await[1]);
+        std::process::exit(0);
+    };
+    assert!(host.wait().unwrap().success());
+    assert_eq!(family(template), [0; 0]);
 }
 
 #[tokio::test]
