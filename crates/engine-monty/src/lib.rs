@@ -1,7 +1,8 @@
 //! [Monty](https://crates.io/crates/monty), a subset of Python, in confined workers.
 //!
 //! A program's arguments are the global `argv`, and its input is the global `stdin`: bytes, or
-//! `None`. `open`, `pathlib` and `os` reach the workspace, and a failing tool raises `RuntimeError`.
+//! `None`. `exit(code)` ends it. `open`, `pathlib` and `os` reach the workspace, and a failing tool
+//! raises `RuntimeError`.
 //!
 //! ```
 //! use runtime_core::{Language, RunArgs, Workspace};

@@ -32,7 +32,7 @@ async fn printed(args: RunArgs) -> String {
 
 #[tokio::test]
 async fn arguments_and_input_are_globals() {
-    let script = || RunArgs::script("a.py", "print(argv, stdin, stdin)");
+    let script = || RunArgs::script("a.py", "def f(): return stdin\nprint(argv, f(), f())");
     assert_eq!(printed(script()).await, "['a.py'] None None\n");
     let given = script().args(["é", ""]).stdin("x\0");
     assert_eq!(printed(given).await, "['a.py', 'é', ''] b'x\\x00' b'x\\x00'\n");

@@ -1,8 +1,10 @@
 //! What RustPython's compiler lacks: a guard on nesting, universal newlines and top-level `await`.
 
+use std::cell::Cell;
+
 use rustpython_vm::builtins::{PyBytes, PyCode, PyStr, PyStrRef};
 use rustpython_vm::bytecode::{CodeFlags, CodeObject, ConstantData};
-use rustpython_vm::compiler::ast::visitor::transformer::{Transformer, walk_stmt};
+use rustpython_vm::compiler::ast::visitor::transformer::{Transformer, walk_expr, walk_stmt};
 use rustpython_vm::compiler::ast::{self, Expr, Stmt};
 use rustpython_vm::compiler::codegen::compile::compile_top;
 use rustpython_vm::compiler::core::{SourceFile, SourceFileBuilder};
@@ -184,7 +186,12 @@ fn as_coroutine(
         matches!(statement, Stmt::ImportFrom(import) if import.module.as_deref() == Some("__future__"))
     });
     let futures: Vec<_> = futures.collect();
-    FitForFunction.visit_body(&mut module.body);
+    let fitter = FitForFunction::default();
+    fitter.visit_body(&mut module.body);
+    if let Some(stray) = fitter.stray.take() {
+        // Compiled alone, it gets the compiler's own complaint.
+        return generate(ast::ModModule { body: vec![stray], ..module }, file, vm);
+    }
     let (range, name) = (module.range, |name: &str| ast::Identifier::new(name, module.range));
     let function_code = |body| {
         let function = Stmt::FunctionDef(ast::StmtFunctionDef {
@@ -215,13 +222,29 @@ fn as_coroutine(
 }
 
 /// Replaces the statements that are allowed on a module's globals but not on a function's.
-struct FitForFunction;
+#[derive(Default)]
+struct FitForFunction {
+    /// A `return` or a `yield`, which only a function may have.
+    stray: Cell<Option<Stmt>>,
+}
 
 impl Transformer for FitForFunction {
+    fn visit_expr(&self, expression: &mut Expr) {
+        if let Expr::Yield(ast::ExprYield { range, .. })
+        | Expr::YieldFrom(ast::ExprYieldFrom { range, .. }) = *expression
+        {
+            let (node_index, value) = (Default::default(), Box::new(expression.clone()));
+            self.stray.set(Some(Stmt::Expr(ast::StmtExpr { node_index, range, value })));
+        } else if !expression.is_lambda_expr() {
+            walk_expr(self, expression);
+        }
+    }
+
     fn visit_stmt(&self, statement: &mut Stmt) {
         let pass = |range| Stmt::Pass(ast::StmtPass { node_index: Default::default(), range });
         *statement = match statement {
             Stmt::FunctionDef(_) | Stmt::ClassDef(_) => return,
+            Stmt::Return(_) => return self.stray.set(Some(statement.clone())),
             Stmt::Global(global) => pass(global.range),
             Stmt::AnnAssign(annotated) if annotated.target.is_name_expr() => {
                 match annotated.value.take() {

@@ -17,6 +17,12 @@ async fn sorting_is_stable_and_not_quadratic() {
 #[tokio::test]
 async fn deep_nesting_raises_a_catchable_error() {
     check("nesting.py", &[]).await;
+    let program = RunArgs::code("[".repeat(9000) + &"]".repeat(9000));
+    let result = engine_rustpython::runtime().run(program).await.unwrap();
+    assert_eq!(
+        (result.exit_code, &*result.stderr_text()),
+        (1, "SyntaxError: too many nested parentheses\n")
+    );
 }
 
 #[tokio::test]

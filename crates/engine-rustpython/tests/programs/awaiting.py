@@ -1,4 +1,5 @@
 # ruff: noqa: F403, F405, F704
+import ast
 import asyncio
 from math import *
 
@@ -20,4 +21,11 @@ async with asyncio.TaskGroup() as group:
 assert task.result() == 3
 assert [await asyncio.sleep(0, n) async for n in numbers()] == [2]
 assert total.__qualname__ == "total" and "group" in globals() and "n" not in globals()
+for word in ("return", "yield"):
+    try:
+        compile(f"await x\n{word} 1", "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    except SyntaxError as error:
+        assert word in str(error) and error.lineno == 2, error
+    else:
+        raise AssertionError(word)
 print("done")

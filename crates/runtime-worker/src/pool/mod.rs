@@ -21,8 +21,9 @@ use self::template::Recipe;
 use crate::Registered;
 use crate::sys::process::is_in_executable;
 
-/// How many workers may turn out dead before a call gives up. It exceeds the number of spares.
-const ATTEMPTS: usize = keeper::SPARES + 3;
+/// How many workers may turn out dead before a call gives up. One kill of the process group
+/// can take the spares, and as many again that were ordered from the template as it died.
+const ATTEMPTS: usize = 4 * (keeper::SPARES + 1);
 
 /// The workers of one interpreter. Dropping the pool and its sessions ends every process.
 ///
