@@ -65,7 +65,7 @@ fn forget_the_host(vm: &mut VirtualMachine) {
     };
 }
 
-/// Returns the module that has `main` and `rehearse`.
+/// Returns the module that has `main` and `undo_rehearsal`.
 pub(crate) fn start(vm: &VirtualMachine) -> PyResult {
     crate::sort::install(vm)?;
     crate::compile::install(vm)?;

@@ -18,6 +18,11 @@ pub(crate) fn install(vm: &VirtualMachine) -> PyResult<()> {
     module.set_attr("get_objects", vm.new_function("get_objects", get_objects), vm)
 }
 
+/// Puts every object there is beyond collection. Unlike a collection, it keeps the method cache warm.
+pub(crate) fn freeze() {
+    gc_state().freeze();
+}
+
 fn unfrozen() -> impl Iterator<Item = PyObjectRef> {
     (0..3).flat_map(|generation| gc_state().get_objects(Some(generation)))
 }

@@ -1,19 +1,22 @@
 //! RustPython as a worker's interpreter: hands each job to lang-python's driver.
 
-use runtime_core::engine::{Descriptor, Job, Reply};
-use runtime_core::{Capabilities, Language, Reach};
+use runtime_core::engine::{Descriptor, Job, Reply, RunJob, Source};
+use runtime_core::{Capabilities, Dialect, Env, Language, Reach};
 use runtime_worker::Interpreter;
 use rustpython_vm::builtins::PyBaseExceptionRef;
 use rustpython_vm::{AsObject, PyObjectRef, VirtualMachine};
 
 use crate::convert::{self, Refusal};
 
+const REHEARSAL: &str = "print(1 + 1)";
+const WARM_UP_RUNS: usize = 60;
+
 /// The interpreter in a worker of a [`RustPythonPool`](crate::RustPythonPool).
 pub struct RustPython {
     machine: rustpython_vm::Interpreter,
     /// The driver's `main`.
     main: PyObjectRef,
-    rehearse: PyObjectRef,
+    undo_rehearsal: PyObjectRef,
 }
 runtime_worker::register!(RustPython);
 
@@ -36,17 +39,30 @@ impl Interpreter for RustPython {
 
     fn boot() -> Result<Self, String> {
         let machine = crate::boot::machine();
-        let (main, rehearse) = machine.enter(|vm| {
+        let (main, undo_rehearsal) = machine.enter(|vm| {
             let found = crate::boot::start(vm).and_then(|system| {
-                Ok((system.get_attr("main", vm)?, system.get_attr("rehearse", vm)?))
+                Ok((system.get_attr("main", vm)?, system.get_attr("undo_rehearsal", vm)?))
             });
             found.map_err(|error| describe(&error, vm))
         })?;
-        Ok(Self { machine, main, rehearse })
+        let mut booted = Self { machine, main, undo_rehearsal };
+        // The machine rewrites code that has run a few times, which must not happen in each worker.
+        (0..WARM_UP_RUNS).for_each(|_| booted.prepare());
+        booted.machine.enter(|_| crate::collector::freeze());
+        Ok(booted)
     }
 
+    /// Runs a program and undoes it, so that a guest's finds the pages it needs already copied.
     fn prepare(&mut self) {
-        self.machine.enter(|vm| self.rehearse.call((), vm).ok());
+        self.execute(Job::Run(RunJob {
+            source: Source::Code(REHEARSAL.into()),
+            name: None,
+            args: Vec::new(),
+            switches: Vec::new(),
+            dialect: Dialect::Standard,
+            env: Env::new(),
+        }));
+        self.machine.enter(|vm| self.undo_rehearsal.call((), vm).ok());
     }
 
     fn execute(&mut self, job: Job) -> Reply {

@@ -58,8 +58,6 @@ fn call(op: &str, args: PosArgs, tool_error: &PyTypeRef, vm: &VirtualMachine) ->
     })?;
     match host::call(op, args) {
         Ok(value) => convert::to_python(value, vm),
-        // A rehearsal has no host, and so no files.
-        Err(_) if op == "has_writers" => Ok(vm.ctx.new_bool(false).into()),
         Err(CallError::Os(errno)) => Err(os_error(errno, vm)),
         Err(CallError::Tool(error)) => {
             Err(vm.new_exception_msg(tool_error.clone(), error.to_string().into()))

@@ -44,19 +44,14 @@ def boot() -> None:
     vars(driver.shutdown).update(gc=collector)
     driver.boot(PRELOAD)
     main, sys.modules[name] = driver.main, settings
-    for _ in range(3):
-        rehearse()
     gc.collect()
     gc.freeze()
 
 
-def rehearse() -> None:
-    """Runs a program and undoes it, so that a guest's finds the pages it needs already copied."""
-    path, argv = sys.path[:], sys.argv
-    job = {"job": "run", "kind": "script", "name": "", "args": [], "env": {}}
-    main({**job, "source": b"print(1 + 1)\n"})
-    sys.path[:], sys.argv = path, argv
-    sys.modules["_runpen_driver.execute"].forget_source("<stdin>")
+def undo_rehearsal() -> None:
+    """Takes back what the driver did to start a program."""
+    sys.path[:], sys.argv = [LIBRARY], []
+    sys.modules["_runpen_driver.execute"].forget_source("<string>")
 
 
 def _compile_for_value(source: str, name: str) -> Any:

@@ -31,6 +31,10 @@ pub fn call(op: &str, args: Vec<Value>) -> Result<Value, CallError> {
             _ => {}
         }
     }
+    // Drivers ask this at the end of every job.
+    if op == "has_writers" && Link::with(|link| link.has_opened) != Some(true) {
+        return Ok(false.into());
+    }
     let answer = Link::with(|link| match check_call(&args, &link.limits) {
         Ok(()) => link.call(op, args),
         Err(limit) if op.starts_with("tool") => Err(ToolError::new(limit).into()),

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use runtime_core::engine::{CallError, Job};
-use runtime_core::{Limits, Stream, Value};
+use runtime_core::engine::{CallError, EvalJob, Job, Reply};
+use runtime_core::{Dialect, Limits, Map, Stream, Value};
 use rustix::stdio::{stdin, stdout};
 
 use crate::channel::{Channel, WAKE};
@@ -26,16 +26,30 @@ pub(super) struct Link {
     inbox: Inbox,
     outbox: Vec<u8>,
     pub(super) limits: Limits,
+    /// Whether the guest has ever asked to open a file.
+    pub(super) has_opened: bool,
 }
 
 impl Link {
     pub(super) fn connect(shared: Shared) {
         let channel = Channel::new(Arc::new(shared), Side::Worker);
         let (inbox, outbox) = (Inbox::default(), Vec::with_capacity(USUAL_BYTES));
-        let mut link = Self { channel, inbox, outbox, limits: Limits::default() };
+        let mut link =
+            Self { channel, inbox, outbox, limits: Limits::default(), has_opened: false };
         link.inbox.buffer().reserve(USUAL_BYTES);
+        link.rehearse();
         link.send(&FromWorker::Ready);
         LINK.set(Some(link));
+    }
+
+    /// A fork maps the executable's pages only as they are run, so run those that a job needs.
+    fn rehearse(&mut self) {
+        let (code, inputs, dialect) = (String::from("1"), Map::new(), Dialect::Standard);
+        let job = Job::Eval(EvalJob { code, inputs, session: false, dialect, env: None });
+        FromHost::Job(job, self.limits).encode(self.inbox.buffer());
+        self.next_job();
+        FromWorker::Reply(Reply::Value(Some(Value::Null))).encode(&mut self.outbox);
+        self.outbox.clear();
     }
 
     /// `None` before the worker is connected.
@@ -54,6 +68,7 @@ impl Link {
     }
 
     pub(super) fn call(&mut self, op: &str, args: Vec<Value>) -> Result<Value, CallError> {
+        self.has_opened |= op == "open";
         self.send(&FromWorker::Call(op, args));
         let FromHost::Answer(answer) = self.receive() else { exit(1) };
         answer
