@@ -4,12 +4,13 @@
 //!   wrong object. Such a function is given an arrow of its own that mentions `this`.
 //! - It reads a variable on the left of an operator after the right side has changed it, as in
 //!   `n * n--`. Such a variable is copied first.
+//! - It raises to a whole power by multiplying, which gets the last digits wrong. `**` becomes a
+//!   call of a method that `repairs.js` hides on strings.
 
-use std::borrow::Cow;
-
+use lang_js::Edits;
 use oxc::allocator::Allocator;
 use oxc::ast::ast::{
-    ArrowFunctionExpression, AssignmentTargetPropertyIdentifier, BinaryExpression,
+    ArrowFunctionExpression, AssignmentTargetPropertyIdentifier, BinaryExpression, BinaryOperator,
     ExpressionStatement, Function, SimpleAssignmentTarget, ThisExpression,
 };
 use oxc::ast_visit::{Visit, walk};
@@ -17,22 +18,14 @@ use oxc::parser::Parser;
 use oxc::semantic::ScopeFlags;
 use oxc::span::{GetSpan, SourceType};
 
-/// A script that does not parse comes back as it is.
-pub(crate) fn repair(script: &str) -> Cow<'_, str> {
+/// What does not parse is left for Boa to refuse.
+pub(crate) fn repair(script: &str) -> String {
     let allocator = Allocator::default();
     let mut finder = Finder::default();
     finder.visit_program(&Parser::new(&allocator, script, SourceType::script()).parse().program);
-    if finder.insertions.is_empty() {
-        return script.into();
-    }
-    finder.insertions.sort_by_key(|(place, _)| *place);
     let mut repaired = String::with_capacity(script.len());
-    let mut copied = 0;
-    for (place, text) in finder.insertions {
-        repaired.extend([&script[copied..place as usize], text]);
-        copied = place as usize;
-    }
-    (repaired + &script[copied..]).into()
+    finder.edits.apply(script, &mut repaired);
+    repaired
 }
 
 #[derive(Default)]
@@ -44,7 +37,7 @@ struct Finder<'a> {
     /// The variables that have been assigned so far, in order.
     assigned: Vec<&'a str>,
     statement_start: Option<u32>,
-    insertions: Vec<(u32, &'static str)>,
+    edits: Edits,
 }
 
 impl<'a> Visit<'a> for Finder<'a> {
@@ -63,7 +56,7 @@ impl<'a> Visit<'a> for Finder<'a> {
         walk::walk_function(self, it, flags);
         if let (true, Some(body)) = (self.deep_this, &it.body) {
             let place = body.directives.last().map_or(body.span.start + 1, |last| last.span.end);
-            self.insertions.push((place, ";()=>this;"));
+            self.edits.insert(place, ";()=>this;");
         }
         (self.arrows, self.deep_this) = outer;
     }
@@ -89,6 +82,14 @@ impl<'a> Visit<'a> for Finder<'a> {
     }
 
     fn visit_binary_expression(&mut self, it: &BinaryExpression<'a>) {
+        let is_square = it.right.is_number_value(2.0);
+        if it.operator == BinaryOperator::Exponential && !is_square {
+            self.edits.insert(it.span.start, "''.$power(");
+            self.visit_expression(&it.left);
+            self.edits.replace(it.left.span().end, it.right.span().start, ",");
+            self.visit_expression(&it.right);
+            return self.edits.insert(it.span.end, ")");
+        }
         let before = self.assigned.len();
         let starts_statement =
             self.statement_start == Some(it.left.without_parentheses().span().start);
@@ -98,7 +99,7 @@ impl<'a> Visit<'a> for Finder<'a> {
         {
             // A bracket at the start of a statement would continue the one before.
             let open = if starts_statement { "0,(0," } else { "(0," };
-            self.insertions.extend([(left.span.start, open), (left.span.end, ")")]);
+            self.edits.replace(left.span.start, left.span.end, format!("{open}{})", left.name));
         }
     }
 }

@@ -151,3 +151,9 @@ Object.defineProperty = function defineProperty(/** @type {any} */ target, key, 
   );
   return define(target, key, { get, set, enumerable: wanted.enumerable ?? current.enumerable });
 };
+
+// What `a ** b` is rewritten to. `**=` is not, so it can serve for BigInts.
+const { pow } = Math;
+define(String.prototype, "$power", {
+  value: (/** @type {any} */ a, /** @type {any} */ b) => (typeof a === "number" && typeof b === "number" ? pow(a, b) : (a **= b)),
+});

@@ -16,7 +16,7 @@ function operands(n) {
   n - n++
   return [...results, n];
 }
-console.log(operands(4));
+console.log(operands(4), 1.07 ** 30, 2 ** 3 ** 2, (-2) ** -1, 3n ** 40n, "2" ** 3);
 console.log(/a\/b[/]/.source, new RegExp("a/b").source, new RegExp(/\//.source).test("/"));
 for (const text of ["Jan 5, 2024", "2024-01-15 10:30:00", "1/15/2024, 3:04:05 PM", "2024/1/5", "15 Jan 2024 10:00 GMT+0100",
   "2024-01-15T10:30:00.123456Z", "Monday, March 3, 2021 14:05 EST", "2024-13-45", "not a date", ""]) {
@@ -29,7 +29,7 @@ console.log(JSON.parse('{"b": 1, "a": [-0, 0.1, 12345678901234567890, "\\u00e9"]
 //| [ 1 ]
 //| [ 1 ]
 //| [ 1 ]
-//| [ 16, 13, false, true, 5 ]
+//| [ 16, 13, false, true, 5 ] 7.612255042662042 512 -0.5 12157665459056928801n 8
 //| a\/b[/] a\/b true
 //| 2024-01-05T00:00:00.000Z 1704412800000
 //| 2024-01-15T10:30:00.000Z 1705314600000

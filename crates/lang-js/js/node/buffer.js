@@ -84,6 +84,10 @@ class Bytes extends Uint8Array {
     );
   }
 
+  toLocaleString() {
+    return this.toString();
+  }
+
   toJSON() {
     return { type: "Buffer", data: [...this] };
   }

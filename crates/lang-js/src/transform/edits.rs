@@ -4,19 +4,21 @@ use oxc::span::Span;
 
 /// Replacements that do not overlap. Those at one place apply in the order in which they came.
 #[derive(Default)]
-pub(super) struct Edits(Vec<(Span, String)>);
+pub struct Edits(Vec<(Span, String)>);
 
 impl Edits {
-    pub(super) fn replace(&mut self, start: u32, end: u32, text: impl Into<String>) {
+    /// Puts `text`, which has no line break, in place of these bytes. Their line breaks follow it.
+    pub fn replace(&mut self, start: u32, end: u32, text: impl Into<String>) {
         self.0.push((Span::new(start, end), text.into()));
     }
 
-    pub(super) fn insert(&mut self, at: u32, text: impl Into<String>) {
+    /// Adds `text`, which has no line break.
+    pub fn insert(&mut self, at: u32, text: impl Into<String>) {
         self.replace(at, at, text);
     }
 
     /// Appends the changed source to `output`.
-    pub(super) fn apply(mut self, source: &str, output: &mut String) {
+    pub fn apply(mut self, source: &str, output: &mut String) {
         self.0.sort_by_key(|(span, _)| span.start);
         let mut copied = 0;
         for (span, text) in self.0 {

@@ -15,6 +15,7 @@ use std::borrow::Cow;
 use oxc::allocator::Allocator;
 use runtime_core::Value;
 
+pub use self::edits::Edits;
 pub use self::parse::SyntaxError;
 
 /// What source is compiled as.
