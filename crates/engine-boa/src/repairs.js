@@ -155,5 +155,6 @@ Object.defineProperty = function defineProperty(/** @type {any} */ target, key, 
 // What `a ** b` is rewritten to. `**=` is not, so it can serve for BigInts.
 const { pow } = Math;
 define(String.prototype, "$power", {
-  value: (/** @type {any} */ a, /** @type {any} */ b) => (typeof a === "number" && typeof b === "number" ? pow(a, b) : (a **= b)),
+  value: (/** @type {any} */ a, /** @type {any} */ b) =>
+    typeof a === "number" && typeof b === "number" ? pow(a, b) : (a **= b),
 });

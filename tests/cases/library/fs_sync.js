@@ -8,8 +8,7 @@ const attempt = (work) => {
     console.log(error.code, error.errno, error.syscall, error.message);
   }
 };
-fs.mkdirSync("a/b/c", { recursive: true });
-fs.mkdirSync("a/b", { recursive: true });
+console.log(fs.mkdirSync("a/b/c", { recursive: true }), fs.mkdirSync("a/b", { recursive: true }));
 fs.writeFileSync("a/one.txt", "héllo\n");
 fs.appendFileSync("a/one.txt", Buffer.from([0, 255]));
 fs.writeFileSync("a/b/two.bin", "00ff", "hex");
@@ -62,6 +61,7 @@ fs.rmSync("a", { recursive: true });
 attempt(() => [fs.readdirSync("."), fs.readFileSync("data", "utf8")]);
 //| how = "file"
 //| stdout = '''
+//| a undefined
 //| [ <Buffer 68 c3 a9 6c 6c 6f 0a 00 ff>, 'héllo\n\x00�', 'AP8=' ]
 //| [ [ 'b', 'one.txt' ], [ 'b', 'b/c', 'b/two.bin', 'one.txt' ] ]
 //| [ [ 'b', false, true ], [ 'one.txt', true, false ] ]

@@ -3,7 +3,7 @@
 
 const { bytesOf, dataOf, wrap } = require("../buffer");
 const { expectInteger } = require("../errors");
-const { join, dirname, resolve } = require("../path");
+const { join, dirname } = require("../path");
 const {
   constants,
   fdOf,
@@ -183,8 +183,7 @@ const operations = {
   mkdir(path, options) {
     const mode = modeOf((typeof options === "object" ? options?.mode : options) ?? 0o777);
     if (!options?.recursive) return void at("mkdir", "mkdir", path, mode);
-    const first = makeAll(pathOf(path), mode);
-    return first && resolve(first);
+    return makeAll(pathOf(path), mode);
   },
   mkdtemp(prefix) {
     const LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
