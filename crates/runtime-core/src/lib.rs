@@ -54,7 +54,7 @@ pub use num_bigint::BigInt;
 pub use policy::SessionView;
 pub use run::{Outcome, Program, RunArgs, RunResult, Truncated};
 pub use runtime::{Capabilities, Evaluator, LanguageRuntime, LineExecutor, Reach, Runtime};
-pub use streams::{OutputSink, Stdin, Stream};
+pub use streams::{InputSource, OutputSink, Stdin, Stream};
 pub use tokio_util::sync::CancellationToken;
 pub use tools::{Tool, ToolError};
 pub(crate) use value::ValueBudget;

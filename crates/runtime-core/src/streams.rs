@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::{fmt, pin::Pin};
 
 use async_trait::async_trait;
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::AsyncRead;
 use tokio::sync::Mutex;
 
 /// One of a guest's two output streams.
@@ -25,16 +25,33 @@ pub trait OutputSink: Send + Sync {
     async fn write(&self, stream: Stream, bytes: &[u8]) -> io::Result<()>;
 }
 
-type Reader = Pin<Box<dyn AsyncRead + Send>>;
+/// Supplies a guest's input when it reads, for a source that is not an [`AsyncRead`].
+#[async_trait]
+pub trait InputSource: Send {
+    /// Reads what is at hand; 0 means the end.
+    async fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize>;
+}
+
+#[async_trait]
+impl<R: AsyncRead + Send> InputSource for Pin<Box<R>> {
+    async fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        tokio::io::AsyncReadExt::read(self, buffer).await
+    }
+}
 
 /// A guest's standard input. Clones share one position. The default is no input.
 #[derive(Clone, Default)]
-pub struct Stdin(Option<Arc<Mutex<Reader>>>);
+pub struct Stdin(Option<Arc<Mutex<dyn InputSource>>>);
 
 impl Stdin {
     /// Input that is pulled from `reader` only when the guest reads.
     pub fn from_reader(reader: impl AsyncRead + Send + 'static) -> Self {
-        Self(Some(Arc::new(Mutex::new(Box::pin(reader)))))
+        Self::from_source(Box::pin(reader))
+    }
+
+    /// Input that is pulled from `source` only when the guest reads.
+    pub fn from_source(source: impl InputSource + 'static) -> Self {
+        Self(Some(Arc::new(Mutex::new(source))))
     }
 
     /// Whether there is any input, even an empty one.

@@ -11,10 +11,18 @@ pub trait Interpreter: Sized + 'static {
     /// The part that a guest touches is memory on top of its limit.
     const STACK_BYTES: usize = 64 << 20;
 
+    /// Whether a worker waits for another job after its guest has ended. Only for an interpreter in
+    /// safe Rust that makes its state anew for each guest, and whose engine keeps such workers.
+    const REUSABLE: bool = false;
+
     /// Runs once, in the template, before `main` and unconfined. Every worker gets a copy of the
     /// memory that it leaves, and none of its threads or descriptors. There is no host yet: output
     /// is dropped and calls fail with `ENOSYS`, so it may run programs to warm itself up.
     fn boot() -> Result<Self, String>;
+
+    /// Runs in each new worker just before it is confined, which is its last chance to start a
+    /// thread. Such a thread is confined too, and must not call the host.
+    fn start_threads(&mut self) {}
 
     /// Runs in each new worker, confined, while it waits for its first job: the place to reseed
     /// random generators and to touch pages. There is still no host.

@@ -57,7 +57,7 @@ pub mod wire;
 mod worker;
 
 pub use interpreter::{Interpreter, Registered};
-pub use pool::{Worker, WorkerPool};
+pub use pool::{Operations, Worker, WorkerPool};
 pub use worker::host;
 #[doc(hidden)]
 pub use worker::template::enter as __enter;

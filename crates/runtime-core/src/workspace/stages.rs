@@ -15,6 +15,14 @@ impl Stages {
         Self(Some(shared))
     }
 
+    /// The command words that runtimes of other languages capture.
+    pub fn captures(&self) -> impl Iterator<Item = &str> {
+        let runtimes = self.0.iter().flat_map(|shared| &shared.runtimes);
+        runtimes
+            .filter(|runtime| runtime.language() != Language::Shell)
+            .flat_map(|runtime| runtime.captures().iter().copied())
+    }
+
     /// The language of the first runtime that captures the command `word`.
     pub fn language_of(&self, word: &str) -> Option<Language> {
         let mut runtimes = self.0.iter().flat_map(|shared| &shared.runtimes);

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use runtime_core::engine::{Guest, Host, Job, Reply};
+use runtime_core::engine::{CallError, Guest, Host, Job, Reply};
 use runtime_core::fs::Errno;
-use runtime_core::{Limits, Reach, async_trait};
+use runtime_core::{Limits, Reach, Value, async_trait};
 use rustix::process::Signal;
 
 use super::connection::{Connection, Fault, Sleeper};
@@ -19,6 +19,26 @@ use crate::wire::{FromHost, FromWorker};
 const TURN: Duration = Duration::from_millis(1);
 /// How often a busy worker's resident memory is checked.
 const AUDIT: Duration = Duration::from_millis(50);
+
+/// What answers a worker's [`host::call`](crate::host::call).
+pub trait Operations: Sync {
+    /// Does one operation. Its name and arguments are hostile.
+    fn serve(
+        &self,
+        op: &str,
+        args: Vec<Value>,
+    ) -> impl Future<Output = Result<Value, CallError>> + Send;
+}
+
+impl Operations for Host {
+    fn serve(
+        &self,
+        op: &str,
+        args: Vec<Value>,
+    ) -> impl Future<Output = Result<Value, CallError>> + Send {
+        Host::serve(self, op, args)
+    }
+}
 
 /// One confined process, for one run or one session. Dropping it kills the process.
 pub struct Worker {
@@ -64,7 +84,34 @@ impl Worker {
         }
     }
 
-    async fn converse(&mut self, job: Job, host: &Host) -> Result<Reply, Fault> {
+    /// Does a job as [`Guest::execute`] does, with `operations` in place of the host's own.
+    pub async fn execute_with(
+        &mut self,
+        job: Job,
+        host: &Host,
+        operations: &impl Operations,
+    ) -> Reply {
+        match self.converse(job, host, operations).await {
+            Ok(reply) => reply,
+            Err(fault) => {
+                let reply = self.connection.explain(fault);
+                self.salvage(host);
+                reply
+            }
+        }
+    }
+
+    /// Whether the process is still there, for an engine that keeps idle workers.
+    pub fn is_alive(&self) -> bool {
+        self.connection.process.is_alive()
+    }
+
+    async fn converse(
+        &mut self,
+        job: Job,
+        host: &Host,
+        operations: &impl Operations,
+    ) -> Result<Reply, Fault> {
         let (limits, mut sleeper) = (host.limits(), Sleeper::default());
         let memory = limits.memory_for(Reach::Workspace);
         self.limit_memory(memory)?;
@@ -92,7 +139,7 @@ impl Worker {
                     FromWorker::Call(op, args) => {
                         let answer = tokio::select! {
                             biased;
-                            answer = host.serve(op, args) => answer,
+                            answer = operations.serve(op, args) => answer,
                             () = host.interrupted() => Err(Errno::EIO.into()),
                         };
                         pass_on_interrupt(connection, host, &mut interrupted);
@@ -147,14 +194,7 @@ fn pass_on_interrupt(connection: &Connection, host: &Host, already: &mut bool) {
 #[async_trait]
 impl Guest for Worker {
     async fn execute(&mut self, job: Job, host: &Arc<Host>) -> Reply {
-        match self.converse(job, host).await {
-            Ok(reply) => reply,
-            Err(fault) => {
-                let reply = self.connection.explain(fault);
-                self.salvage(host);
-                reply
-            }
-        }
+        self.execute_with(job, host, &**host).await
     }
 
     fn salvage(&mut self, host: &Host) {

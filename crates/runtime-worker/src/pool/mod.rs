@@ -14,7 +14,7 @@ use std::sync::Arc;
 use runtime_core::engine::{Capacity, Descriptor, Engine, Host, Job};
 use runtime_core::{Error, PoolLimits, Result, async_trait};
 
-pub use self::guest::Worker;
+pub use self::guest::{Operations, Worker};
 use self::keeper::Keeper;
 pub(crate) use self::process::Footprint;
 use self::template::Recipe;

@@ -67,6 +67,12 @@ impl Process {
         Ok(())
     }
 
+    pub(super) fn is_alive(&self) -> bool {
+        let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        let Life::Forked(pid) = *self.life.lock() else { return false };
+        matches!(rustix::process::waitid(WaitId::Pid(pid), peek), Ok(None))
+    }
+
     pub(super) fn footprint(&self) -> Option<Footprint> {
         let life = &mut *self.life.lock();
         Footprint::of(self.pid(life)?.as_raw_pid()).ok()

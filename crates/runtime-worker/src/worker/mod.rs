@@ -28,7 +28,7 @@ fn confine(
     drop(socket);
     close_other_descriptors()?;
     die_with(host)?;
-    seccompiler::apply_filter(filter)
+    seccompiler::apply_filter_all_threads(filter)
         .map_err(|error| format!("the kernel refused the seccomp filter: {error}").into())
 }
 
@@ -47,7 +47,7 @@ fn work<I: Interpreter>(interpreter: &mut I, shared: Shared) -> ! {
     Link::connect(shared);
     loop {
         let Some(job) = Link::with(Link::next_job) else { exit(0) };
-        let last = !matches!(&job, Job::Eval(job) if job.session);
+        let last = !I::REUSABLE && !matches!(&job, Job::Eval(job) if job.session);
         let mut reply = interpreter.execute(job);
         if let Reply::Value(Some(value)) = &reply
             && let Err(limit) = ValueBudget::new(&host::limits()).value(value)

@@ -102,6 +102,7 @@ fn serve<I: Interpreter>(host: Pid) -> Result<Infallible, Box<dyn Error>> {
             Ok(Some(shared)) => {
                 shared.header().mapped_bytes.store(footprint.mapped, Relaxed);
                 shared.header().resident_bytes.store(footprint.resident, Relaxed);
+                interpreter.start_threads();
                 super::confine(socket, host, &filter)?;
                 super::work(&mut interpreter, shared);
             }
