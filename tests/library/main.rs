@@ -1,6 +1,7 @@
 //! The library as its users call it.
 
 mod policy;
+mod stages;
 mod stubs;
 mod wasi;
 mod workspace;

@@ -70,12 +70,18 @@ async fn converse(options: &Options, workspace: &Workspace) -> Result<i32> {
         {
             print(Stream::Stdout, (value + "\n").as_bytes()).map_err(Failure::output)?;
         }
-        if result.outcome == Outcome::NoRuntime
-            || result.exit_requested && syntax.0 != Language::Shell
-        {
+        if result.outcome == Outcome::NoRuntime || asks_to_exit(&result, syntax.0, &source) {
             return Ok(result.exit_code);
         }
         source.clear();
+    }
+}
+
+/// In a shell every line ends in an exit code.
+fn asks_to_exit(result: &runpen::EvalResult, language: Language, source: &str) -> bool {
+    match language {
+        Language::Shell => source.split_whitespace().next() == Some("exit"),
+        _ => result.exit_requested,
     }
 }
 

@@ -47,6 +47,13 @@ pub const ENGINES: &[EngineInfo] = &[
     engine!("monty", Python, Workspace, "Monty, a subset, in a worker", engine_monty::runtime()),
     engine!("deno", JavaScript, Workspace, "deno_core on QuickJS", engine_deno::runtime()),
     engine!("boa", JavaScript, Workspace, "Boa, in pure Rust", engine_boa::runtime()),
+    engine!(
+        "shell",
+        Shell,
+        Workspace,
+        "bash and its usual commands, on bashkit",
+        engine_shell::runtime()
+    ),
 ];
 
 impl EngineInfo {

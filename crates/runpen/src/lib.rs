@@ -29,6 +29,8 @@ pub use engine_deno as deno;
 pub use engine_monty as monty;
 #[cfg(feature = "rustpython")]
 pub use engine_rustpython as rustpython;
+#[cfg(feature = "shell")]
+pub use engine_shell as shell;
 #[cfg(feature = "wasi")]
 pub use engine_wasi as wasi;
 pub use engines::{ENGINES, EngineInfo, builder, with_default_engines};

@@ -1,0 +1,204 @@
+//! bashkit's file system, on the bridge.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use bashkit::{
+    DirEntry, Error, FileSystem, FileSystemExt, FileType, Metadata, Result, async_trait,
+};
+use runtime_core::Value;
+use runtime_core::fs::{nanos_of, time_from_nanos};
+
+use super::{call, devices, intact};
+
+/// `O_WRONLY | O_CREAT`.
+const WRITE_OR_CREATE: i64 = 0o101;
+const PIECE_BYTES: usize = 1 << 20;
+
+pub(super) const NOT_TEXT: &str =
+    "not UTF-8 text, and would be damaged (convert it with iconv, or use python3)";
+
+/// bashkit follows links above this, so here a link is described as itself.
+pub(super) struct Bridge {
+    pub(super) text_only: bool,
+}
+
+pub(super) fn name(path: &Path) -> Value {
+    path.as_os_str().as_encoded_bytes().into()
+}
+
+fn metadata(mode: &Value, size: &Value, modified: &Value) -> Metadata {
+    let [mode, size, modified] =
+        [mode, size, modified].map(|number| number.as_i64().unwrap_or_default());
+    let file_type = match mode & 0o170000 {
+        0o040000 => FileType::Directory,
+        0o120000 => FileType::Symlink,
+        _ => FileType::File,
+    };
+    let modified = time_from_nanos(modified);
+    Metadata {
+        file_type,
+        size: size as u64,
+        mode: mode as u32 & 0o7777,
+        modified,
+        created: modified,
+    }
+}
+
+fn stat(op: &str, path: &Path) -> Result<Metadata> {
+    let path = if devices::is_endless(path) { Path::new("/dev/null") } else { path };
+    match call(op, [name(path)])?.as_list() {
+        Some([mode, _, _, size, _, modified]) => Ok(metadata(mode, size, modified)),
+        _ => Err(io::Error::from(ErrorKind::InvalidData).into()),
+    }
+}
+
+fn is(error: &Error, kind: ErrorKind) -> bool {
+    matches!(error, Error::Io(error) if error.kind() == kind)
+}
+
+impl FileSystemExt for Bridge {}
+
+#[async_trait]
+impl FileSystem for Bridge {
+    async fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
+        if devices::is_endless(path) {
+            return Ok(devices::read(path)?);
+        }
+        let Value::Bytes(content) = call("read_file", [name(path)])? else { return Ok(Vec::new()) };
+        if self.text_only && str::from_utf8(&content).is_err() {
+            return Err(io::Error::other(NOT_TEXT).into());
+        }
+        intact::note_input(&content);
+        Ok(content)
+    }
+
+    async fn write_file(&self, path: &Path, content: &[u8]) -> Result<()> {
+        intact::check(content)?;
+        let file = call("open", [name(path), WRITE_OR_CREATE.into(), 0o666.into()])?;
+        if matches!(file, Value::Int(1 | 2)) {
+            return call("write", [file, content.into()]).map(drop);
+        }
+        // The size is set first, so that a quota refuses before the old content is touched.
+        let sized = call("truncate", [file.clone(), (content.len() as u64).into()]).map(drop);
+        let sized =
+            sized.or_else(|error| if path == Path::new("/dev/null") { Ok(()) } else { Err(error) });
+        let written = sized.and_then(|()| call("write", [file.clone(), content.into()]));
+        call("close", [file]).and(written).map(drop)
+    }
+
+    async fn append_file(&self, path: &Path, content: &[u8]) -> Result<()> {
+        intact::check(content)?;
+        let mut pieces = content.chunks(PIECE_BYTES).chain(content.is_empty().then_some(content));
+        pieces.try_for_each(|piece| call("append_file", [name(path), piece.into()]).map(drop))
+    }
+
+    async fn mkdir(&self, path: &Path, recursive: bool) -> Result<()> {
+        let made = || call("mkdir", [name(path), 0o777.into()]).map(drop);
+        match (made(), path.parent()) {
+            (Err(error), Some(parent)) if recursive && is(&error, ErrorKind::NotFound) => {
+                self.mkdir(parent, true).await.and_then(|()| made())
+            }
+            (Err(_), _)
+                if recursive && stat("stat", path).is_ok_and(|found| found.file_type.is_dir()) =>
+            {
+                Ok(())
+            }
+            (made, _) => made,
+        }
+    }
+
+    async fn remove(&self, path: &Path, recursive: bool) -> Result<()> {
+        if !stat("lstat", path)?.file_type.is_dir() {
+            return call("unlink", [name(path)]).map(drop);
+        }
+        if recursive {
+            for entry in self.read_dir(path).await? {
+                self.remove(&path.join(entry.name), true).await?;
+            }
+        }
+        call("rmdir", [name(path)]).map(drop)
+    }
+
+    async fn stat(&self, path: &Path) -> Result<Metadata> {
+        stat("lstat", path)
+    }
+
+    async fn read_dir(&self, path: &Path) -> Result<Vec<DirEntry>> {
+        let entry = |entry: &Value| match entry.as_list()? {
+            [Value::String(name), mode, size, modified] => {
+                Some(DirEntry { name: name.clone(), metadata: metadata(mode, size, modified) })
+            }
+            _ => None,
+        };
+        Ok(call("list", [name(path)])?.as_list().into_iter().flatten().filter_map(entry).collect())
+    }
+
+    async fn exists(&self, path: &Path) -> Result<bool> {
+        match stat("lstat", path) {
+            Err(error)
+                if is(&error, ErrorKind::NotFound) || is(&error, ErrorKind::NotADirectory) =>
+            {
+                Ok(false)
+            }
+            found => found.map(|_| true),
+        }
+    }
+
+    /// As `mv` does, it copies what cannot be renamed, and removes the source only then.
+    async fn rename(&self, from: &Path, to: &Path) -> Result<()> {
+        match call("rename", [name(from), name(to)]) {
+            Err(error) if is(&error, ErrorKind::CrossesDevices) => self.copy_tree(from, to).await?,
+            renamed => return renamed.map(drop),
+        }
+        self.remove(from, true).await
+    }
+
+    async fn copy(&self, from: &Path, to: &Path) -> Result<()> {
+        let (mode, existed) = (stat("stat", from)?.mode, self.exists(to).await?);
+        self.write_file(to, &self.read_file(from).await?).await?;
+        if existed { Ok(()) } else { self.chmod(to, mode).await }
+    }
+
+    async fn symlink(&self, target: &Path, link: &Path) -> Result<()> {
+        call("symlink", [name(target), name(link)]).map(drop)
+    }
+
+    async fn read_link(&self, path: &Path) -> Result<PathBuf> {
+        // The bridge knows whether the link leaves its mount, and bashkit does not.
+        if let Err(error) = stat("stat", path)
+            && is(&error, ErrorKind::PermissionDenied)
+        {
+            return Err(error);
+        }
+        Ok(String::from_utf8_lossy(call("readlink", [name(path)])?.as_bytes().unwrap_or_default())
+            .as_ref()
+            .into())
+    }
+
+    async fn chmod(&self, path: &Path, mode: u32) -> Result<()> {
+        call("setattr", [name(path), mode.into()]).map(drop)
+    }
+
+    async fn set_modified_time(&self, path: &Path, time: SystemTime) -> Result<()> {
+        call("setattr", [name(path), Value::Null, Value::Null, nanos_of(time).into()]).map(drop)
+    }
+}
+
+impl Bridge {
+    async fn copy_tree(&self, from: &Path, to: &Path) -> Result<()> {
+        match stat("lstat", from)?.file_type {
+            FileType::Symlink => self.symlink(&self.read_link(from).await?, to).await,
+            FileType::Directory => {
+                self.mkdir(to, false).await?;
+                for entry in self.read_dir(from).await? {
+                    Box::pin(self.copy_tree(&from.join(&entry.name), &to.join(&entry.name)))
+                        .await?;
+                }
+                Ok(())
+            }
+            _ => self.copy(from, to).await,
+        }
+    }
+}

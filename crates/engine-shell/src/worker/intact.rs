@@ -1,0 +1,40 @@
+//! A net under bashkit's text handling. Its variables and many of its commands hold only UTF-8, and
+//! put U+FFFD for other bytes. If that character leaves the shell and never came in, data was
+//! damaged, and the write is refused.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+const REPLACEMENT: &[u8] = "\u{fffd}".as_bytes();
+
+/// The character was in something that this guest read.
+static CAME_IN: AtomicBool = AtomicBool::new(false);
+
+fn holds_replacement(bytes: &[u8]) -> bool {
+    !bytes.is_ascii() && bytes.windows(REPLACEMENT.len()).any(|window| window == REPLACEMENT)
+}
+
+pub(super) fn start_afresh() {
+    CAME_IN.store(false, Relaxed);
+}
+
+pub(super) fn note_input(bytes: &[u8]) {
+    CAME_IN.fetch_or(holds_replacement(bytes), Relaxed);
+}
+
+pub(super) fn note_source(source: &str) {
+    note_input(source.as_bytes());
+    CAME_IN.fetch_or(
+        ["fffd", "FFFD", "\\xbf\\xbd"].iter().any(|escape| source.contains(escape)),
+        Relaxed,
+    );
+}
+
+pub(super) fn check(bytes: &[u8]) -> std::io::Result<()> {
+    if !CAME_IN.load(Relaxed) && holds_replacement(bytes) {
+        return Err(std::io::Error::other(
+            "refused to write damaged data: bytes that are not UTF-8 passed through a variable or a text \
+             command (convert them with iconv, or use python3)",
+        ));
+    }
+    Ok(())
+}

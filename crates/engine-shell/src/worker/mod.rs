@@ -1,0 +1,254 @@
+//! What runs in the worker: bashkit, joined to the host.
+
+mod devices;
+mod files;
+mod input;
+mod intact;
+mod mended;
+mod settings;
+mod stage;
+mod tools;
+mod variables;
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use bashkit::parser::Parser;
+use bashkit::{Bash, ExecOptions};
+use parking_lot::Mutex;
+use runtime_core::engine::{
+    CallError, Descriptor, EvalJob, FailureKind, Job, Reply, RunJob, Source,
+};
+use runtime_core::{Capabilities, Env, Language, Reach, Stream, Value};
+use runtime_worker::{Interpreter, host};
+use tokio::runtime::Runtime;
+
+/// The running shell's cancellation flag, for the signal handler.
+static CANCEL: Mutex<Option<Arc<AtomicBool>>> = Mutex::new(None);
+
+#[derive(Default)]
+pub(crate) struct Shell {
+    executor: Option<Runtime>,
+    session: Option<Session>,
+}
+
+struct Session {
+    bash: Bash,
+    /// What the caller last asked for.
+    env: Env,
+    cwd: PathBuf,
+}
+
+/// What the host says at the start of a job.
+struct Setting {
+    cwd: PathBuf,
+    captures: Arc<[String]>,
+    has_stdin: bool,
+    governed: bool,
+}
+
+runtime_worker::register!(Shell);
+
+impl Interpreter for Shell {
+    const DESCRIPTOR: Descriptor = Descriptor {
+        name: "shell",
+        language: Language::Shell,
+        captures: &["bash", "sh"],
+        reach: Reach::Workspace,
+        capabilities: Capabilities::NONE,
+        idle_switches: &[],
+        interruptible: true,
+        import_hint: None,
+    };
+    const REUSABLE: bool = true;
+
+    fn boot() -> Result<Self, String> {
+        Ok(Self::default())
+    }
+
+    /// bashkit parses long scripts and child shells on tokio's blocking thread.
+    fn start_threads(&mut self) {
+        let mut executor = tokio::runtime::Builder::new_current_thread();
+        executor
+            .enable_time()
+            .max_blocking_threads(1)
+            .thread_keep_alive(Duration::from_secs(u32::MAX.into()));
+        self.executor = executor
+            .build()
+            .ok()
+            .filter(|executor| executor.block_on(executor.spawn_blocking(|| ())).is_ok());
+    }
+
+    fn execute(&mut self, job: Job) -> Reply {
+        let (Some(executor), Some(setting)) = (&self.executor, Setting::ask()) else {
+            return Reply::Crashed("the shell could not start".into());
+        };
+        match job {
+            Job::Run(job) => executor.block_on(run(job, &setting)),
+            Job::Eval(job) => executor.block_on(eval(job, &setting, &mut self.session)),
+            Job::Finish => Reply::Value(None),
+        }
+    }
+
+    fn on_interrupt() {
+        if let Some(Some(flag)) = CANCEL.try_lock().as_deref() {
+            flag.store(true, Relaxed);
+        }
+    }
+}
+
+impl Setting {
+    fn ask() -> Option<Self> {
+        let Ok(Value::List(told)) = host::call("begin", vec![]) else { return None };
+        let [
+            Value::Bytes(cwd),
+            Value::List(captures),
+            Value::Bool(has_stdin),
+            Value::Bool(governed),
+        ] = <[Value; 4]>::try_from(told).ok()?
+        else {
+            return None;
+        };
+        let captures = captures.iter().filter_map(Value::as_str).map(String::from).collect();
+        Some(Self { cwd: OsString::from_vec(cwd).into(), captures, has_stdin, governed })
+    }
+
+    fn new_shell(&self, env: &Env) -> Bash {
+        intact::start_afresh();
+        mended::add_to(settings::builder(&self.cwd, env, &self.captures), &self.captures).build()
+    }
+}
+
+async fn run(job: RunJob, setting: &Setting) -> Reply {
+    let source = match job.source {
+        Source::Code(code) | Source::Module(code) => Ok(code),
+        Source::Script(content) | Source::File { content, .. } => String::from_utf8(content),
+    };
+    let name = job.name.unwrap_or_else(|| "bash".into());
+    let Ok(source) = source else {
+        return failed(FailureKind::Syntax, &format!("{name}: the script is not UTF-8 text"));
+    };
+    let mut bash = setting.new_shell(&job.env);
+    let source = as_typed(&source);
+    let mut options = ExecOptions::new().arg0(name).positional(job.args);
+    if let Some(stdin) =
+        setting.has_stdin.then(|| input::for_script(&source, &setting.captures)).flatten()
+    {
+        options = options.stdin(stdin);
+    }
+    if setting.governed {
+        variables::declare_exported(&bash);
+    }
+    execute(&mut bash, &source, options).await.map_or_else(|reply| reply, Reply::Exited)
+}
+
+async fn eval(job: EvalJob, setting: &Setting, kept: &mut Option<Session>) -> Reply {
+    let source = as_typed(&job.code);
+    match Parser::new(&source).parse() {
+        Err(error) if job.session && is_unfinished(&error.to_string()) => {
+            return Reply::Incomplete(error.to_string());
+        }
+        // bashkit ends an open here-document at the end of the source, and so takes in a line that
+        // could not otherwise follow.
+        Ok(_)
+            if job.session
+                && source.contains("<<")
+                && Parser::new(&format!(
+                    "{source}
+)"
+                ))
+                .parse()
+                .is_ok() =>
+        {
+            return Reply::Incomplete("a here-document has not ended".into());
+        }
+        _ if job.session
+            && source.trim_end_matches('\n').ends_with('\\')
+            && !source.trim_end().ends_with("\\\\") =>
+        {
+            return Reply::Incomplete("the last line ends in a backslash".into());
+        }
+        Err(error @ bashkit::Error::Parse { .. }) => {
+            return failed(FailureKind::Syntax, &format!("bash: {error}"));
+        }
+        _ => {}
+    }
+    let mut session = kept.take().unwrap_or_else(|| {
+        let env = job.env.clone().unwrap_or_default();
+        Session { bash: setting.new_shell(&env), env, cwd: setting.cwd.clone() }
+    });
+    variables::apply(&mut session, job.env, &setting.cwd, job.inputs);
+    let before = setting.governed.then(|| variables::declare_exported(&session.bash));
+    let ended = execute(&mut session.bash, &source, ExecOptions::new()).await;
+    if job.session {
+        before.inspect(|before| variables::undo_denied(&mut session.bash, before));
+        *kept = Some(session);
+    }
+    match ended {
+        Ok(0) => Reply::Value(None),
+        Ok(code) => Reply::Exited(code),
+        Err(reply) => reply,
+    }
+}
+
+async fn execute(bash: &mut Bash, source: &str, options: ExecOptions) -> Result<i32, Reply> {
+    intact::note_source(source);
+    CANCEL.lock().insert(bash.cancellation_token()).store(false, Relaxed);
+    let to = |stream| move |bytes: Vec<u8>| std::future::ready(emit(stream, &bytes));
+    match bash
+        .execute(source)
+        .options(options)
+        .stdout_fn(to(Stream::Stdout))
+        .stderr_fn(to(Stream::Stderr))
+        .await
+    {
+        Ok(result) => Ok(result.exit_code & 0xff),
+        Err(bashkit::Error::Cancelled) => Ok(130),
+        Err(bashkit::Error::Io(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(141),
+        Err(error @ bashkit::Error::Parse { .. }) => {
+            failed(FailureKind::Syntax, &format!("bash: {error}"));
+            Ok(2)
+        }
+        Err(bashkit::Error::ResourceLimit(bashkit::LimitExceeded::Memory(_))) => {
+            Err(Reply::OutOfMemory)
+        }
+        Err(error) => Err(failed(FailureKind::Raised, &format!("bash: {error}"))),
+    }
+}
+
+fn emit(stream: Stream, bytes: &[u8]) -> bashkit::Result<()> {
+    if stream == Stream::Stdout {
+        intact::check(bytes)?;
+    }
+    Ok(host::write(stream, bytes).map_err(std::io::Error::from)?)
+}
+
+fn failed(kind: FailureKind, message: &str) -> Reply {
+    host::write(Stream::Stderr, format!("{message}\n").as_bytes()).ok();
+    Reply::failed(kind, message)
+}
+
+/// A script saved on Windows means the same as any other.
+fn as_typed(source: &str) -> String {
+    source.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
+fn is_unfinished(complaint: &str) -> bool {
+    ["unexpected end of", "unexpected EOF", "unterminated"]
+        .iter()
+        .any(|sign| complaint.contains(sign))
+}
+
+/// One operation of the host, with its failure as bashkit's commands report it.
+fn call<const N: usize>(op: &str, args: [Value; N]) -> bashkit::Result<Value> {
+    host::call(op, args.into()).map_err(|error| match error {
+        CallError::Os(errno) => {
+            std::io::Error::new(std::io::Error::from(errno).kind(), errno).into()
+        }
+        CallError::Tool(error) => std::io::Error::other(error).into(),
+    })
+}

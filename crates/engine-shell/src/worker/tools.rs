@@ -1,0 +1,43 @@
+//! The `tools` command: `tools NAME [JSON]` prints the result as JSON, and `tools` lists them.
+
+use bashkit::{Command, CommandContext, CommandStatus, Result, async_trait};
+use runtime_core::Value;
+use runtime_worker::host;
+
+use super::intact;
+
+pub(super) struct Tools;
+
+#[async_trait]
+impl Command for Tools {
+    async fn execute(&self, ctx: CommandContext<'_>) -> Result<CommandStatus> {
+        ctx.args.iter().try_for_each(|text| intact::check(text.as_bytes()))?;
+        let (stream, text, code) = match answer(ctx.args) {
+            Ok(text) => (&ctx.stdout, text, 0),
+            Err((code, message)) => (&ctx.stderr, format!("tools: {message}\n"), code),
+        };
+        intact::note_input(text.as_bytes());
+        stream.write_all(text.as_bytes()).await.map(|()| CommandStatus::with_code(code))
+    }
+}
+
+fn answer(args: &[String]) -> std::result::Result<String, (i32, String)> {
+    let call = |op, args| host::call(op, args).map_err(|error| (1, error.to_string()));
+    let (name, json) = match args {
+        [] => {
+            let names = call("tools", vec![])?;
+            return Ok(names
+                .as_list()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str)
+                .flat_map(|name| [name, "\n"])
+                .collect());
+        }
+        [name] => (name, "{}"),
+        [name, json] => (name, &**json),
+        _ => return Err((2, "usage: tools [NAME ['{JSON arguments}']]".into())),
+    };
+    let arguments = Value::parse_json(json).map_err(|error| (2, error.to_string()))?;
+    Ok(format!("{}\n", call("tool", vec![name.replace('-', "_").into(), arguments])?))
+}

@@ -1,0 +1,5 @@
+echo $RANDOM $RANDOM $RANDOM
+#| exit = 0
+
+echo $RANDOM $RANDOM $RANDOM
+#| stdout_differs = true

@@ -1,0 +1,5 @@
+ls /
+cat /etc/passwd
+#| needs = ["bridge"]
+#| stdout = "other\nro\ntmp\nw\n"
+#| exit = 1

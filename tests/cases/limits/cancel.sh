@@ -1,0 +1,4 @@
+echo ready
+while :; do :; done
+#| when_ready = "cancel"
+#| outcome = "cancelled"

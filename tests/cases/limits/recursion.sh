@@ -1,0 +1,5 @@
+down() { down; }
+down
+#| needs = ["bridge"]
+#| exit = 1
+#| stderr_has = ["function depth"]

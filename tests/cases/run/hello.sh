@@ -1,0 +1,4 @@
+echo $((1 + 1))
+echo oops >&2
+#| stdout = "2\n"
+#| stderr = "oops\n"

@@ -1,0 +1,3 @@
+#| how = "file"
+#| source = "\uFEFFif true; then\r\n  echo a\r\nfi\r\n"
+#| stdout = "a\n"
