@@ -56,7 +56,7 @@ pub(crate) fn snapshot(module: &Module, linked: &Linked, mut files: Tree) -> Res
     let mut python = Python::start(module, linked, files)?;
     python.run("guest/boot.py")?;
     python.call::<_, ()>("runpen_seal", SPARE_HEAP_BYTES)?;
-    python.call::<_, ()>("runpen_close_pools", ())?;
+    python.call::<_, ()>("runpen_renew_pools", ())?;
     let memory = python.memory.data(&python.store)[STACK_BYTES..].to_vec();
 
     python.call::<_, ()>("runpen_interrupt", ())?;

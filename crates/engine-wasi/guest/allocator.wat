@@ -14,13 +14,18 @@
   (import "original" "calloc" (func $big_calloc (param i32 i32) (result i32)))
   (import "original" "realloc" (func $big_realloc (param i32 i32) (result i32)))
   (import "original" "free" (func $big_free (param i32)))
+  (import "original" "PyMem_SetAllocator" (func $set_allocator (param i32 i32)))
+  (import "original" "PyMem_Malloc" (func $hooked_mem_malloc (param i32) (result i32)))
+  (import "original" "PyMem_Free" (func $hooked_mem_free (param i32)))
+  (import "original" "PyObject_Malloc" (func $hooked_object_malloc (param i32) (result i32)))
+  (import "original" "PyObject_Free" (func $hooked_object_free (param i32)))
   (import "env" "aligned_alloc" (func $aligned_alloc (param i32 i32) (result i32)))
 
   (func $malloc (export "malloc") (param $size i32) (result i32)
     (local $pool i32) (local $block i32)
-    (if (i32.gt_u (local.get $size) (i32.const 512)) (then (return_call $big_malloc (local.get $size))))
-    ;; Blocks are multiples of 8. A size that is one of 16 is aligned to 16, as C may need.
-    (local.set $size (i32.and (i32.add (i32.or (local.get $size) (i32.eqz (local.get $size))) (i32.const 7)) (i32.const -8)))
+    (if (i32.gt_u (local.get $size) (i32.const 512)) (then (return (call $big_malloc (local.get $size)))))
+    ;; Blocks are multiples of 16, which is also the alignment that C may need.
+    (local.set $size (i32.and (i32.add (i32.or (local.get $size) (i32.eqz (local.get $size))) (i32.const 15)) (i32.const -16)))
     (if (local.tee $pool (i32.load (i32.add (global.get $data) (i32.shr_u (local.get $size) (i32.const 1)))))
       (then
         (if (local.tee $block (i32.load (local.get $pool)))
@@ -28,7 +33,7 @@
             (i32.store (local.get $pool) (i32.load (local.get $block)))
             (i32.store offset=4 (local.get $pool) (i32.add (i32.load offset=4 (local.get $pool)) (i32.const 1)))
             (return (local.get $block))))))
-    (return_call $refill (local.get $size)))
+    (return (call $refill (local.get $size))))
 
   ;; The first pool of this size has no free block: extend it, or move on to another.
   (func $refill (param $size i32) (result i32)
@@ -38,7 +43,7 @@
       (then
         ;; A little short of 16 KiB, so that with the C library's header pools lie end to end.
         (local.set $pool (call $aligned_alloc (i32.const 16384) (i32.const 16368)))
-        (if (i32.eqz (local.get $pool)) (then (return_call $big_malloc (local.get $size))))
+        (if (i32.eqz (local.get $pool)) (then (return (call $big_malloc (local.get $size)))))
         (i32.store8 offset=512 (i32.add (global.get $data) (i32.shr_u (local.get $pool) (i32.const 14))) (i32.const 1))
         (i64.store (local.get $pool) (i64.const 0))
         (i32.store offset=8 (local.get $pool) (local.get $size))
@@ -48,7 +53,7 @@
     (if (i32.gt_u (i32.add (local.get $block) (local.get $size)) (i32.const 16368))
       (then
         (call $unlink (local.get $pool))
-        (return_call $malloc (local.get $size))))
+        (return (call $malloc (local.get $size)))))
     (i32.store offset=12 (local.get $pool) (i32.add (local.get $block) (local.get $size)))
     (i32.store offset=4 (local.get $pool) (i32.add (i32.load offset=4 (local.get $pool)) (i32.const 1)))
     (i32.add (local.get $pool) (local.get $block)))
@@ -56,13 +61,13 @@
   (func $free (export "free") (param $block i32)
     (local $pool i32) (local $used i32)
     (if (i32.eqz (i32.load8_u offset=512 (i32.add (global.get $data) (i32.shr_u (local.get $block) (i32.const 14)))))
-      (then (return_call $big_free (local.get $block))))
+      (then (return (call $big_free (local.get $block)))))
     (local.set $pool (i32.and (local.get $block) (i32.const -16384)))
     (i32.store (local.get $block) (i32.load (local.get $pool)))
     (i32.store (local.get $pool) (local.get $block))
     (i32.store offset=4 (local.get $pool) (local.tee $used (i32.sub (i32.load offset=4 (local.get $pool)) (i32.const 1))))
-    (if (i32.eqz (i32.load offset=20 (local.get $pool))) (then (return_call $link (local.get $pool))))
-    (if (i32.eqz (local.get $used)) (then (return_call $retire (local.get $pool)))))
+    (if (i32.eqz (i32.load offset=20 (local.get $pool))) (then (return (call $link (local.get $pool)))))
+    (if (i32.eqz (local.get $used)) (then (return (call $retire (local.get $pool))))))
 
   ;; Gives an empty pool back, unless it is the first of its list and would be wanted again at once.
   (func $retire (param $pool i32)
@@ -92,20 +97,38 @@
     (if (local.get $next) (then (i32.store offset=20 (local.get $next) (i32.load offset=20 (local.get $pool)))))
     (i32.store offset=20 (local.get $pool) (i32.const 0)))
 
+  ;; CPython reaches the allocator through two pointers, so that tracemalloc can come between. Until
+  ;; something does, which is noted at offset 508 of the data, these go straight to it.
+  (func (export "PyMem_SetAllocator") (param i32 i32)
+    (i32.store offset=508 (global.get $data) (i32.const 1))
+    (call $set_allocator (local.get 0) (local.get 1)))
+  (func (export "PyObject_Malloc") (param i32) (result i32)
+    (if (i32.load offset=508 (global.get $data)) (then (return (call $hooked_object_malloc (local.get 0)))))
+    (call $malloc (local.get 0)))
+  (func (export "PyObject_Free") (param i32)
+    (if (i32.load offset=508 (global.get $data)) (then (return (call $hooked_object_free (local.get 0)))))
+    (call $free (local.get 0)))
+  (func (export "PyMem_Malloc") (param i32) (result i32)
+    (if (i32.load offset=508 (global.get $data)) (then (return (call $hooked_mem_malloc (local.get 0)))))
+    (call $malloc (local.get 0)))
+  (func (export "PyMem_Free") (param i32)
+    (if (i32.load offset=508 (global.get $data)) (then (return (call $hooked_mem_free (local.get 0)))))
+    (call $free (local.get 0)))
+
   (func (export "calloc") (param $count i32) (param $each i32) (result i32)
     (local $size i64) (local $block i32)
     (local.set $size (i64.mul (i64.extend_i32_u (local.get $count)) (i64.extend_i32_u (local.get $each))))
     (if (i64.gt_u (local.get $size) (i64.const 512))
-      (then (return_call $big_calloc (local.get $count) (local.get $each))))
+      (then (return (call $big_calloc (local.get $count) (local.get $each)))))
     (if (local.tee $block (call $malloc (i32.wrap_i64 (local.get $size))))
       (then (memory.fill (local.get $block) (i32.const 0) (i32.wrap_i64 (local.get $size)))))
     (local.get $block))
 
   (func (export "realloc") (param $block i32) (param $size i32) (result i32)
     (local $held i32) (local $moved i32)
-    (if (i32.eqz (local.get $block)) (then (return_call $malloc (local.get $size))))
+    (if (i32.eqz (local.get $block)) (then (return (call $malloc (local.get $size)))))
     (if (i32.eqz (i32.load8_u offset=512 (i32.add (global.get $data) (i32.shr_u (local.get $block) (i32.const 14)))))
-      (then (return_call $big_realloc (local.get $block) (local.get $size))))
+      (then (return (call $big_realloc (local.get $block) (local.get $size)))))
     (local.set $held (i32.load offset=8 (i32.and (local.get $block) (i32.const -16384))))
     (if (i32.le_u (local.get $size) (local.get $held))
       (then
@@ -117,12 +140,14 @@
         (call $free (local.get $block))))
     (local.get $moved))
 
-  ;; Sets every pool aside before the snapshot. A run then fills new pools, end to end, and does not
-  ;; dirty a page for each hole that booting left.
-  (func (export "runpen_close_pools")
+  ;; Before the snapshot: sets every pool aside, and gives each size an empty one. A run then dirties
+  ;; the first page of a few pools, and not a page for each hole that booting left.
+  (func (export "runpen_renew_pools")
     (local $head i32) (local $pool i32)
+    (i32.store offset=508 (global.get $data) (i32.const 0))
     (loop $sizes
       (if (local.tee $pool (i32.load (i32.add (global.get $data) (local.get $head))))
         (then (call $unlink (local.get $pool)) (br $sizes)))
-      (br_if $sizes (i32.le_u (local.tee $head (i32.add (local.get $head) (i32.const 4))) (i32.const 256)))))
+      (call $free (call $malloc (i32.shl (local.get $head) (i32.const 1))))
+      (br_if $sizes (i32.le_u (local.tee $head (i32.add (local.get $head) (i32.const 8))) (i32.const 256)))))
 )

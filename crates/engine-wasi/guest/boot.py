@@ -3,7 +3,7 @@
 import gc
 import sys
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import CodeType, ModuleType
 
 
 class BuildFiles:
@@ -75,6 +75,22 @@ def warm_up() -> None:
     driver.execute.forget_source("<string>")
 
 
+def everything() -> list[object]:
+    """Every object. Made immortal, their counts are never written, so their pages stay shared."""
+    found: dict[int, object] = {}
+    pending = gc.get_objects()
+    while pending:
+        one = pending.pop()
+        if id(one) not in found and one is not found and one is not pending:
+            found[id(one)] = one
+            pending += gc.get_referents(one)
+            if isinstance(one, dict):
+                pending += one
+            elif isinstance(one, CodeType):
+                pending += [one.co_consts, one.co_names, one.co_name, one.co_qualname]
+    return list(found.values())
+
+
 def boot() -> None:
     use_linux_errnos()
     point_at_time_zones()
@@ -86,9 +102,11 @@ def boot() -> None:
 
     driver.boot((*driver.COMMON_MODULES, "sqlite3", "zoneinfo"))
     sys.meta_path.remove(BuildFiles)
-    vars(sys)["_runpen_call"] = (engine.entry_point(driver.main), engine.fail)
+    execute = engine.entry_point(driver.main)
+    real_write = engine.shorten_stdout(vars(sys).pop("write"))
     warm_up()
     gc.collect()
+    vars(sys)["_runpen_call"] = (execute, engine.fail, real_write, everything())
     gc.freeze()
 
 

@@ -1,13 +1,14 @@
 ;; The C that this engine would write, had it a C compiler for WebAssembly: the way from Python to
 ;; the host, and the few library functions that differ here. The linker resolves the imports.
 (module
-  (@dylink.0 (mem-info (memory 64 4)))
+  (@dylink.0 (mem-info (memory 96 4)))
   (import "env" "memory" (memory 0))
   (import "env" "__memory_base" (global $data i32))
   (import "GOT.mem" "errno" (global $errno i32))
   (import "GOT.mem" "__wasilibc_environ" (global $environ i32))
   (import "GOT.func" "python_call" (global $python_call i32))
 
+  (import "GOT.func" "python_write" (global $python_write i32))
   (import "env" "runpen_call" (func $host_call (param i32 i32) (result i32)))
   (import "env" "runpen_take" (func $host_take (param i32)))
   (import "env" "runpen_linux_errno" (func $linux_errno (param i32) (result i32)))
@@ -25,6 +26,9 @@
   (import "env" "PyInitConfig_Create" (func $new_config (result i32)))
   (import "env" "PyInitConfig_SetInt" (func $set_number (param i32 i32 i64) (result i32)))
   (import "env" "PyInitConfig_SetStr" (func $set_text (param i32 i32 i32) (result i32)))
+  (import "env" "PyList_GetItem" (func $list_item (param i32 i32) (result i32)))
+  (import "env" "PyList_SetSlice" (func $set_slice (param i32 i32 i32 i32) (result i32)))
+  (import "env" "PyList_Size" (func $list_size (param i32) (result i32)))
   (import "env" "PyMarshal_ReadObjectFromString" (func $loads (param i32 i32) (result i32)))
   (import "env" "PyMarshal_WriteObjectToString" (func $dumps (param i32 i32) (result i32)))
   (import "env" "PyObject_CallNoArgs" (func $call0 (param i32) (result i32)))
@@ -33,6 +37,11 @@
   (import "env" "PySys_GetObject" (func $get_from_sys (param i32) (result i32)))
   (import "env" "PySys_SetObject" (func $set_in_sys (param i32 i32) (result i32)))
   (import "env" "PyTuple_GetItem" (func $item (param i32 i32) (result i32)))
+  (import "env" "PyErr_Clear" (func $clear_error))
+  (import "env" "PyLong_FromSsize_t" (func $new_int (param i32) (result i32)))
+  (import "env" "PyUnicode_AsUTF8AndSize" (func $utf8 (param i32 i32) (result i32)))
+  (import "env" "PyUnicode_GetLength" (func $text_length (param i32) (result i32)))
+  (import "env" "write" (func $write (param i32 i32 i32) (result i32)))
   (import "env" "Py_DecRef" (func $release (param i32)))
   (import "env" "Py_IncRef" (func $retain (param i32)))
   (import "env" "Py_InitializeFromInitConfig" (func $initialize (param i32) (result i32)))
@@ -40,7 +49,9 @@
     (func $raise_errno (param i32 i32 i32) (result i32)))
 
   ;; The data: a PyMethodDef at 0, the entry point at 16, the function that raises the host's
-  ;; failures at 20, an empty environment at 24, and then this text.
+  ;; failures at 20, an empty environment at 24, a length at 28, this text at 32, a second
+  ;; PyMethodDef at 64 with its name at 80, and the real `sys.stdout.write` at 88.
+  (data (offset (i32.add (global.get $data) (i32.const 80))) "write\00")
   (data (offset (i32.add (global.get $data) (i32.const 32))) "there is no dynamic linking\00")
 
   ;; `_runpen.call(*args)`. The host answers with a length, which is negative for a failure.
@@ -63,6 +74,16 @@
       (then (return (local.get $reply))))
     (call $call1 (i32.load offset=20 (global.get $data)) (local.get $reply))
     (call $release (local.get $reply)))
+
+  ;; `sys.stdout.write(text)`, without the layers of `io`. Whatever goes wrong is left to the real one.
+  (func (export "python_write") (param $self i32) (param $text i32) (result i32)
+    (local $bytes i32)
+    (if (local.tee $bytes (call $utf8 (local.get $text) (i32.add (global.get $data) (i32.const 28))))
+      (then
+        (if (i32.ge_s (call $write (i32.const 1) (local.get $bytes) (i32.load offset=28 (global.get $data))) (i32.const 0))
+          (then (return (call $new_int (call $text_length (local.get $text))))))))
+    (call $clear_error)
+    (call $call1 (i32.load offset=88 (global.get $data)) (local.get $text)))
 
   ;; Does one job. Returns 0 if an exception escaped the driver.
   (func (export "runpen_execute") (result i32)
@@ -98,20 +119,34 @@
   (func (export "runpen_run") (param i32) (result i32) (call $run_string (local.get 0)))
   (func (export "runpen_interrupt") (call $set_interrupt))
 
-  ;; Starts the interpreter, with `python_call` in `sys` under `$name`.
+  ;; Starts the interpreter, with `python_call` in `sys` under `$name` and `python_write` under "write".
   (func (export "runpen_start") (param $config i32) (param $name i32) (result i32)
     (if (call $initialize (local.get $config)) (then (return (i32.const -1))))
     (i32.store (global.get $data) (local.get $name))
     (i32.store offset=4 (global.get $data) (global.get $python_call))
     (i32.store offset=8 (global.get $data) (i32.const 1 (; METH_VARARGS ;)))
+    (i32.store offset=64 (global.get $data) (i32.add (global.get $data) (i32.const 80)))
+    (i32.store offset=68 (global.get $data) (global.get $python_write))
+    (i32.store offset=72 (global.get $data) (i32.const 8 (; METH_O ;)))
+    (drop (call $set_in_sys (i32.add (global.get $data) (i32.const 80))
+      (call $new_function (i32.add (global.get $data) (i32.const 64)) (i32.const 0) (i32.const 0))))
     (call $set_in_sys (local.get $name) (call $new_function (global.get $data) (i32.const 0) (i32.const 0))))
 
-  ;; Takes the pair of functions that `boot.py` left under that name, and makes room on the heap.
+  ;; Takes what `boot.py` left under that name: three functions, and a list of objects to make immortal.
+  ;; Then makes room on the heap.
   (func (export "runpen_seal") (param $spare i32)
-    (local $pair i32)
-    (call $retain (local.tee $pair (call $get_from_sys (i32.load (global.get $data)))))
-    (i32.store offset=16 (global.get $data) (call $item (local.get $pair) (i32.const 0)))
-    (i32.store offset=20 (global.get $data) (call $item (local.get $pair) (i32.const 1)))
+    (local $left i32) (local $objects i32) (local $index i32)
+    (call $retain (local.tee $left (call $get_from_sys (i32.load (global.get $data)))))
+    (i32.store offset=16 (global.get $data) (call $item (local.get $left) (i32.const 0)))
+    (i32.store offset=20 (global.get $data) (call $item (local.get $left) (i32.const 1)))
+    (i32.store offset=88 (global.get $data) (call $item (local.get $left) (i32.const 2)))
+    (local.set $index (call $list_size (local.tee $objects (call $item (local.get $left) (i32.const 3)))))
+    (loop $each
+      (local.set $index (i32.sub (local.get $index) (i32.const 1)))
+      (i32.store (call $list_item (local.get $objects) (local.get $index))
+        (i32.const 0x50000000 (; _Py_IMMORTAL_INITIAL_REFCNT ;)))
+      (br_if $each (local.get $index)))
+    (drop (call $set_slice (local.get $objects) (i32.const 0) (i32.const 0x7fffffff) (i32.const 0)))
     (drop (call $set_in_sys (i32.load (global.get $data)) (i32.const 0)))
     (call $free (call $malloc (local.get $spare))))
 )

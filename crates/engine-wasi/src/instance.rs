@@ -20,6 +20,7 @@ pub(crate) struct Instance {
     stack: Global,
     execute: TypedFunc<(), u32>,
     ticker: &'static Ticker,
+    written: pages::Written,
     /// Its last job returned. One that trapped or was abandoned is never used again.
     at_rest: bool,
 }
@@ -69,7 +70,7 @@ impl Instance {
         memory.grow(&mut store, missing)?;
         pages::map_snapshot(memory.data_mut(&mut store), &loaded.snapshot)?;
         store.data_mut().memory = Some(memory);
-        Ok(Self { store, memory, stack, execute, ticker, at_rest: true })
+        Ok(Self { store, memory, stack, execute, ticker, written: Default::default(), at_rest: true })
     }
 
     pub(crate) async fn execute(&mut self, job: Job, host: &Arc<Host>) -> Reply {
@@ -103,7 +104,7 @@ impl Instance {
         }
         self.store.data_mut().process = Process::default();
         self.stack.set(&mut self.store, (STACK_BYTES as i32).into()).ok()?;
-        pages::restore(self.memory.data_mut(&mut self.store)).then_some(self)
+        self.written.restore(self.memory.data_mut(&mut self.store)).then_some(self)
     }
 
     #[cfg(test)]

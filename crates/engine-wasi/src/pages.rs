@@ -23,44 +23,85 @@ pub(crate) fn map_snapshot(memory: &mut [u8], (file, offset): &(File, u64)) -> i
     // SAFETY: these are whole pages of wasmtime's own mapping, which it never moves and unmaps as
     // a whole. They stay readable and writable, and nothing else refers to them.
     unsafe { mmap(place.as_mut_ptr().cast(), place.len(), access, flags, file, *offset)? };
+    // The kernel could otherwise merge pages into a writable huge one, with no fault to count. This
+    // fails only where it has no huge pages.
+    // SAFETY: the advice changes no content.
+    unsafe { madvise(memory.as_mut_ptr().cast(), memory.len(), Advice::LinuxNoHugepage) }.ok();
     Ok(())
 }
 
-/// Makes `memory` equal to the snapshot again. `false` if it is better thrown away.
-pub(crate) fn restore(memory: &mut [u8]) -> bool {
-    let mut regions = [Region::default(); 256];
-    match written_pages(memory, &mut regions) {
-        Ok(Some(found))
-            if found.iter().map(|r| (r.end - r.start) as usize).sum::<usize>()
-                <= MOST_DIRTY_BYTES =>
-        {
-            let base = memory.as_ptr() as u64;
-            found.iter().for_each(|r| {
-                copy_back(memory, (r.start - base) as usize..(r.end - base) as usize)
-            });
-            true
+/// The pages of one instance that are its own, and so may differ from the snapshot.
+#[derive(Default)]
+pub(crate) struct Written {
+    ranges: Vec<Range<usize>>,
+    /// The process's count of page faults when `ranges` was found.
+    faults: Option<Faults>,
+    restores: u32,
+}
+
+impl Written {
+    /// Makes `memory` equal to the snapshot again. `false` if it is better thrown away.
+    pub(crate) fn restore(&mut self, memory: &mut [u8]) -> bool {
+        // A page becomes the instance's own only in a fault, so with none the list still holds.
+        let faults = Faults::now();
+        if faults.is_none() || faults != self.faults {
+            match written_pages(memory) {
+                Ok(Some(ranges)) => (self.ranges, self.faults) = (ranges, faults),
+                Ok(None) => return false,
+                // Linux before 6.7 cannot say which pages were written.
+                Err(_) => return self.discard(memory),
+            }
         }
-        Ok(_) => false,
-        // Linux before 6.7 cannot say which pages were written.
-        Err(_) => discard(memory),
+        self.restores = self.restores.wrapping_add(1);
+        match self.ranges.iter().map(Range::len).sum::<usize>() {
+            bytes if bytes > MOST_DIRTY_BYTES => return false,
+            // Or small runs would for ever copy back what a large one once wrote.
+            bytes if bytes > MOST_DIRTY_BYTES / 8 && self.restores.is_multiple_of(200) => return self.discard(memory),
+            _ => self.ranges.iter().for_each(|range| copy_back(memory, range.clone())),
+        }
+        true
+    }
+
+    /// Drops every private page, so that each is read from the snapshot, or as zeros, when next used.
+    pub(crate) fn discard(&mut self, memory: &mut [u8]) -> bool {
+        self.faults = None;
+        // SAFETY: the pages are borrowed exclusively, and stay mapped.
+        unsafe { madvise(memory.as_mut_ptr().cast(), memory.len(), Advice::LinuxDontNeed) }.is_ok()
     }
 }
 
-/// Drops every private page, so that each is read from the snapshot, or as zeros, when next used.
-pub(crate) fn discard(memory: &mut [u8]) -> bool {
-    // SAFETY: the pages are borrowed exclusively, and stay mapped.
-    unsafe { madvise(memory.as_mut_ptr().cast(), memory.len(), Advice::LinuxDontNeed) }.is_ok()
+/// Counts over all threads, those that have ended too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Faults {
+    process: u32,
+    count: libc::c_long,
+}
+
+impl Faults {
+    /// `None` where the kernel keeps no count.
+    fn now() -> Option<Self> {
+        let mut usage = std::mem::MaybeUninit::<libc::rusage>::zeroed();
+        // SAFETY: the kernel writes only to `usage`, for which zeros are valid too.
+        let usage = unsafe {
+            libc::getrusage(libc::RUSAGE_SELF, usage.as_mut_ptr());
+            usage.assume_init()
+        };
+        let count = usage.ru_minflt + usage.ru_majflt;
+        (count > 0).then(|| Self { process: std::process::id(), count })
+    }
 }
 
 fn copy_back(memory: &mut [u8], range: Range<usize>) {
     let snapshot = image::memory();
     let [start, end] =
         [STACK_BYTES, STACK_BYTES + snapshot.len()].map(|edge| edge.clamp(range.start, range.end));
-    memory[range.start..start].fill(0);
+    // Filling nothing is not free: it costs a masked store, which is slow beside a shared page.
+    for zeros in [range.start..start, end..range.end].into_iter().filter(|zeros| !zeros.is_empty()) {
+        memory[zeros].fill(0);
+    }
     if start < end {
         memory[start..end].copy_from_slice(&snapshot[start - STACK_BYTES..end - STACK_BYTES]);
     }
-    memory[end..range.end].fill(0);
 }
 
 /// `struct page_region` of `linux/fs.h`.
@@ -91,8 +132,8 @@ struct Scan {
 }
 
 /// The pages that are this process's own: not the file's, and not the kernel's page of zeros.
-/// `None` if there are too many runs of them for `regions`.
-fn written_pages<'r>(memory: &[u8], regions: &'r mut [Region]) -> io::Result<Option<&'r [Region]>> {
+/// `None` if they lie in too many pieces.
+fn written_pages(memory: &[u8]) -> io::Result<Option<Vec<Range<usize>>>> {
     const PAGEMAP_SCAN: u32 = rustix::ioctl::opcode::read_write::<Scan>(b'f', 16);
     const FILE: u64 = 1 << 2;
     const PRESENT: u64 = 1 << 3;
@@ -104,7 +145,7 @@ fn written_pages<'r>(memory: &[u8], regions: &'r mut [Region]) -> io::Result<Opt
     // After a fork the file would still describe the parent.
     let pagemap = PAGEMAP.1.as_ref().filter(|_| PAGEMAP.0 == std::process::id());
     let pagemap = pagemap.ok_or(io::ErrorKind::Unsupported)?;
-    let span = memory.as_ptr_range();
+    let (span, mut regions) = (memory.as_ptr_range(), [Region::default(); 512]);
     let mut scan = Scan {
         size: size_of::<Scan>() as u64,
         start: span.start as u64,
@@ -119,5 +160,6 @@ fn written_pages<'r>(memory: &[u8], regions: &'r mut [Region]) -> io::Result<Opt
     // SAFETY: the kernel writes only to `scan` and to at most `vec_len` regions.
     let count = unsafe { libc::ioctl(pagemap.as_raw_fd(), PAGEMAP_SCAN as _, &raw mut scan) };
     let count = usize::try_from(count).map_err(|_| io::Error::last_os_error())?;
-    Ok((scan.walk_end == scan.end && count < regions.len()).then(|| &regions[..count]))
+    let range = |region: &Region| (region.start - scan.start) as usize..(region.end - scan.start) as usize;
+    Ok((scan.walk_end == scan.end && count < regions.len()).then(|| regions[..count].iter().map(range).collect()))
 }

@@ -70,12 +70,16 @@ async fn a_closed_session_leaves_the_snapshot() {
 async fn both_ways_of_restoring_undo_a_write_to_any_page() {
     let mut instance = Instance::new().await.unwrap();
     let memory = instance.memory();
-    for restore in [pages::restore, pages::discard] {
+    let mut written = pages::Written::default();
+    for restore in [pages::Written::restore, pages::Written::discard] {
         for first in (0..memory.len()).step_by(1 << 20) {
-            assert!(pages::discard(memory));
-            memory[first..].iter_mut().take(1 << 20).step_by(4093).for_each(|byte| *byte ^= 0xff);
-            assert!(!is_snapshot(memory));
-            assert!(restore(memory) && is_snapshot(memory));
+            assert!(written.discard(memory));
+            // From the second time the pages are the instance's own, and writing them is no fault.
+            for _ in 0..3 {
+                memory[first..].iter_mut().take(1 << 20).step_by(4093).for_each(|byte| *byte ^= 0xff);
+                assert!(restore(&mut written, memory));
+            }
+            assert!(is_snapshot(memory));
         }
     }
 }

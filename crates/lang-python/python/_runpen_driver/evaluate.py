@@ -64,7 +64,7 @@ def _is_unfinished(source: str) -> bool:
     compiler.compiler.flags |= execute.TOP_LEVEL_AWAIT
     try:
         return compiler(source, "<input>", "exec") is None
-    except (SyntaxError, ValueError, OverflowError):
+    except (SyntaxError, ValueError, OverflowError, MemoryError):
         return False
 
 

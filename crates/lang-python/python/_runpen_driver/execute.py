@@ -31,6 +31,13 @@ def compile_source(source: Any, name: str, flags: int = 0) -> Any:
     except (SyntaxError, ValueError) as error:
         mark_unparsed(error)
         raise
+    except MemoryError as error:
+        if "too complex" not in str(error):
+            raise
+    # The parser says that of source that nests too deeply, which no more memory would help.
+    too_deep = SyntaxError("the source nests too deeply to parse")
+    mark_unparsed(too_deep)
+    raise too_deep
 
 
 def remember_source(name: str, text: str) -> None:

@@ -1,5 +1,6 @@
 """The `tools` module that guests import."""
 
+import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
@@ -30,7 +31,8 @@ class Finder:
         names = _runpen.call("tools")
         aio = ModuleType("tools.aio", "The same tools, as coroutines that run concurrently.")
         module.__doc__ = "The host's tools."
-        module.__dict__.update(aio=aio, ToolError=_runpen.ToolError)
+        module.__dict__.update(aio=aio, ToolError=_runpen.ToolError, __path__=[])
+        sys.modules[aio.__name__] = aio
         for holder, make in ((module, _blocking), (aio, _concurrent)):
             for name in names:
                 function = holder.__dict__[name] = make(name)
