@@ -1,5 +1,7 @@
-"""This engine's side of the driver: the module `_runpen`, and what WASI leaves out of `os`."""
+"""This engine's side of the driver: the module `_runpen`, and what this CPython leaves out."""
 
+import hashlib
+import hmac
 import os
 import posix
 import sys
@@ -23,6 +25,7 @@ def install() -> None:
     for module in (os, posix):
         vars(module).update(chmod=chmod, fchmod=fchmod, umask=umask)
     os.supports_fd.add(chmod)
+    vars(hashlib)["pbkdf2_hmac"] = pbkdf2_hmac
 
 
 def shorten_stdout(quick_write: Callable[[str], int]) -> Callable[[str], int]:
@@ -80,3 +83,21 @@ def fchmod(fd: int, mode: int) -> None:
 def umask(mask: int) -> int:
     """Return the mask of new files' permissions. The bridge's cannot be changed."""
     return 0o022
+
+
+def pbkdf2_hmac(
+    hash_name: str, password: bytes, salt: bytes, iterations: int, dklen: int | None = None
+) -> bytes:
+    """Password-based key derivation (RFC 8018), which CPython otherwise gets from OpenSSL."""
+    size = hashlib.new(hash_name).digest_size
+    length = size if dklen is None else dklen
+    if iterations < 1 or length < 1:
+        raise ValueError("iterations and dklen must be greater than 0")
+    key = b""
+    while len(key) < length:
+        digest, block = bytes(memoryview(salt)) + (len(key) // size + 1).to_bytes(4), 0
+        for _ in range(iterations):
+            digest = hmac.digest(password, digest, hash_name)
+            block ^= int.from_bytes(digest)
+        key += block.to_bytes(size)
+    return key[:length]

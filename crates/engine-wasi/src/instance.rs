@@ -70,7 +70,15 @@ impl Instance {
         memory.grow(&mut store, missing)?;
         pages::map_snapshot(memory.data_mut(&mut store), &loaded.snapshot)?;
         store.data_mut().memory = Some(memory);
-        Ok(Self { store, memory, stack, execute, ticker, written: Default::default(), at_rest: true })
+        Ok(Self {
+            store,
+            memory,
+            stack,
+            execute,
+            ticker,
+            written: Default::default(),
+            at_rest: true,
+        })
     }
 
     pub(crate) async fn execute(&mut self, job: Job, host: &Arc<Host>) -> Reply {

@@ -56,7 +56,9 @@ impl Written {
         match self.ranges.iter().map(Range::len).sum::<usize>() {
             bytes if bytes > MOST_DIRTY_BYTES => return false,
             // Or small runs would for ever copy back what a large one once wrote.
-            bytes if bytes > MOST_DIRTY_BYTES / 8 && self.restores.is_multiple_of(200) => return self.discard(memory),
+            bytes if bytes > MOST_DIRTY_BYTES / 8 && self.restores.is_multiple_of(200) => {
+                return self.discard(memory);
+            }
             _ => self.ranges.iter().for_each(|range| copy_back(memory, range.clone())),
         }
         true
@@ -96,7 +98,8 @@ fn copy_back(memory: &mut [u8], range: Range<usize>) {
     let [start, end] =
         [STACK_BYTES, STACK_BYTES + snapshot.len()].map(|edge| edge.clamp(range.start, range.end));
     // Filling nothing is not free: it costs a masked store, which is slow beside a shared page.
-    for zeros in [range.start..start, end..range.end].into_iter().filter(|zeros| !zeros.is_empty()) {
+    for zeros in [range.start..start, end..range.end].into_iter().filter(|zeros| !zeros.is_empty())
+    {
         memory[zeros].fill(0);
     }
     if start < end {
@@ -160,6 +163,8 @@ fn written_pages(memory: &[u8]) -> io::Result<Option<Vec<Range<usize>>>> {
     // SAFETY: the kernel writes only to `scan` and to at most `vec_len` regions.
     let count = unsafe { libc::ioctl(pagemap.as_raw_fd(), PAGEMAP_SCAN as _, &raw mut scan) };
     let count = usize::try_from(count).map_err(|_| io::Error::last_os_error())?;
-    let range = |region: &Region| (region.start - scan.start) as usize..(region.end - scan.start) as usize;
-    Ok((scan.walk_end == scan.end && count < regions.len()).then(|| regions[..count].iter().map(range).collect()))
+    let range =
+        |region: &Region| (region.start - scan.start) as usize..(region.end - scan.start) as usize;
+    Ok((scan.walk_end == scan.end && count < regions.len())
+        .then(|| regions[..count].iter().map(range).collect()))
 }

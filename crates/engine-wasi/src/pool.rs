@@ -24,7 +24,7 @@ static DESCRIPTOR: Descriptor = Descriptor {
     interruptible: true,
     import_hint: Some(
         "the wasi engine has the standard library and mounted pure-Python code; \
-         the subprocess engine runs the host's Python with its packages",
+         the subprocess engine runs the host's Python, with its packages and threads",
     ),
 };
 

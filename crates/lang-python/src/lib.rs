@@ -47,9 +47,11 @@ pub const DRIVER: &[Module] = driver![
     "event_loop",
     "execute",
     "failures",
+    "home",
     "preloaded",
     "program",
     "shutdown",
+    "thread_pool",
     "tool_calls",
     "tools",
     "values"

@@ -26,7 +26,7 @@ def boot() -> None:
     _install_builtins()
     _guard_json()
     sys.orig_argv = []
-    vars(_thread).update(start_new_thread=_no_thread, start_joinable_thread=_no_thread)
+    vars(_thread).update(start_new_thread=_no_thread, start_joinable_thread=_no_thread, RLock=RLock)
     name = f"_sysconfigdata_{sys.abiflags}_{sys.platform}_{sys.implementation._multiarch}"
     settings = type(sys)(name)
     vars(settings).update(build_time_vars={"ABIFLAGS": sys.abiflags, "EXT_SUFFIX": ".so"})
@@ -98,3 +98,30 @@ def _guard_json() -> None:
 def _no_thread(*args: object, **named: object) -> None:
     # RustPython would run the function to its end here, which hangs any that waits for its caller.
     raise RuntimeError("can't start new thread")
+
+
+class RLock:
+    """A lock for the one thread. RustPython's lacks what `threading.Condition` needs."""
+
+    _count = 0
+
+    def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
+        self._count += 1
+        return True
+
+    def release(self, *exception: object) -> None:
+        if not self._count:
+            raise RuntimeError("cannot release un-acquired lock")
+        self._count -= 1
+
+    def locked(self) -> bool:
+        return self._count > 0
+
+    def _release_save(self) -> int:
+        count, self._count = self._count, 0
+        return count
+
+    def _acquire_restore(self, count: int) -> None:
+        self._count = count
+
+    __enter__, __exit__, _is_owned = acquire, release, locked

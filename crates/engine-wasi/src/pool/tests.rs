@@ -76,7 +76,11 @@ async fn both_ways_of_restoring_undo_a_write_to_any_page() {
             assert!(written.discard(memory));
             // From the second time the pages are the instance's own, and writing them is no fault.
             for _ in 0..3 {
-                memory[first..].iter_mut().take(1 << 20).step_by(4093).for_each(|byte| *byte ^= 0xff);
+                memory[first..]
+                    .iter_mut()
+                    .take(1 << 20)
+                    .step_by(4093)
+                    .for_each(|byte| *byte ^= 0xff);
                 assert!(restore(&mut written, memory));
             }
             assert!(is_snapshot(memory));

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import Any
 
-from . import evaluate, execute, failures, preloaded, program, shutdown, tools
+from . import evaluate, execute, failures, home, preloaded, program, shutdown, tools
 
 COMMON_MODULES = preloaded.COMMON
 
@@ -13,9 +13,12 @@ def boot(preload: "tuple[str, ...]" = (), own_event_loop: bool = True) -> None:
     """Prepares the interpreter, before it is copied for each run.
 
     `preload` is imported now, and appears in `sys.modules` when a guest imports it.
-    `own_event_loop` gives asyncio a loop that needs no thread and no socket.
+    `own_event_loop` is for an interpreter with no operating system under it. It gives asyncio a
+    loop that needs no thread and no socket, and `~` a meaning.
     """
     sys.dont_write_bytecode = True
+    if own_event_loop:
+        home.install()
     preloaded.load(preload, own_event_loop)
     sys.meta_path.insert(0, tools.Finder)
 

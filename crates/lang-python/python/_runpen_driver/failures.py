@@ -57,7 +57,9 @@ def _kind(error: BaseException) -> str:
         return "memory"
     if type(error) is OverflowError and sys.maxsize < 2**32 and str(error).endswith(TOO_LARGE):
         return "memory"
-    return "import" if isinstance(error, ModuleNotFoundError) else "raised"
+    # Another engine may have what is missing.
+    no_threads = type(error) is RuntimeError and error.args == ("can't start new thread",)
+    return "import" if no_threads or isinstance(error, ModuleNotFoundError) else "raised"
 
 
 def _summary(error: BaseException) -> str:

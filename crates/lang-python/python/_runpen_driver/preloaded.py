@@ -11,6 +11,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from . import thread_pool
+
 COMMON = (
     *("argparse", "array", "ast", "asyncio", "base64", "bisect", "calendar", "collections.abc"),
     *("contextlib", "copy", "csv", "dataclasses", "datetime", "decimal", "difflib", "enum"),
@@ -42,8 +44,9 @@ def load(names: "tuple[str, ...]", own_event_loop: bool) -> None:
     _own_event_loop = own_event_loop
     for name in names:
         builtins.__import__(name)
-    if own_event_loop and "asyncio" in sys.modules:
-        _install_event_loop()
+    for name in ADAPTERS:
+        if own_event_loop and name in sys.modules:
+            ADAPTERS[name](sys.modules[name])
 
     for name, module in list(sys.modules.items()):
         package = _package(name)
@@ -68,10 +71,14 @@ def _referred_to(module: ModuleType) -> "set[str]":
     return {_package(name) for name in names if isinstance(name, str)}
 
 
-def _install_event_loop() -> None:
+def _install_event_loop(asyncio: ModuleType) -> None:
     from . import event_loop
 
     event_loop.install()
+
+
+# Modules that need changing where there are no threads, whenever they are first imported.
+ADAPTERS = {"asyncio": _install_event_loop, "concurrent.futures.thread": thread_pool.install}
 
 
 def _reveal(package: str) -> None:
@@ -106,16 +113,16 @@ class Finder:
             spec = ModuleSpec(name, Loader(real), origin=real.origin)  # type: ignore[arg-type]
             spec.submodule_search_locations = real.submodule_search_locations
             return spec
-        if name == "asyncio" and _own_event_loop:
-            found = _find_elsewhere(name)
+        if name in ADAPTERS and _own_event_loop:
+            found = _find_elsewhere(name, path)
             if found is not None:
                 found.loader = Loader(ModuleSpec(name, found.loader))  # type: ignore[assignment]
             return found
         return None
 
 
-def _find_elsewhere(name: str) -> "ModuleSpec | None":
-    others = (finder.find_spec(name, None) for finder in sys.meta_path if finder is not Finder)
+def _find_elsewhere(name: str, path: Any) -> "ModuleSpec | None":
+    others = (finder.find_spec(name, path) for finder in sys.meta_path if finder is not Finder)
     return next(filter(None, others), None)
 
 
@@ -138,5 +145,10 @@ class Loader:
             _reveal(self._name)
             return
         self._real.exec_module(module)
-        if self._name == "asyncio" and _own_event_loop and hasattr(module, "BaseEventLoop"):
-            _install_event_loop()
+        # Not a guest's own module of that name.
+        if (
+            self._name in ADAPTERS
+            and _own_event_loop
+            and {"BaseEventLoop", "ThreadPoolExecutor"} & set(vars(module))
+        ):
+            ADAPTERS[self._name](module)
