@@ -1,7 +1,6 @@
 //! Contenders that are a whole command for each run.
 
 use std::process::{Command, Stdio};
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
@@ -22,14 +21,10 @@ pub(crate) fn runpen(row: &Row, engine: &str) -> Result<Contender> {
 pub(crate) fn timed(mut command: Command) -> Contender {
     command.env_clear().stdin(Stdio::null()).stderr(Stdio::inherit());
     Box::new(move |runs| {
-        let mut batch = Batch { samples: Vec::new(), stdout: String::new() };
-        for _ in 0..runs {
-            let start = Instant::now();
+        Batch::of(runs, || {
             let output = command.output()?;
-            batch.samples.push(start.elapsed().as_secs_f64() * 1e6);
             ensure!(output.status.success(), "{command:?} failed");
-            batch.stdout = String::from_utf8(output.stdout)?;
-        }
-        Ok(batch)
+            Ok(String::from_utf8(output.stdout)?)
+        })
     })
 }

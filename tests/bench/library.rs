@@ -14,7 +14,7 @@ use crate::{Batch, Contender};
 const PACE: Duration = Duration::from_millis(5);
 const CALLERS: usize = 64;
 
-pub(crate) fn contender(row: &'static Row, name: &str) -> Result<Contender> {
+pub(crate) fn contender(row: &'static Row, name: &str, with_policy: bool) -> Result<Contender> {
     let (language, _) =
         detect::from_extension(&row.path()).context("the workload is of no language")?;
     let engine = ENGINES.iter().find(|engine| engine.name == name && engine.language == language);
@@ -31,6 +31,16 @@ pub(crate) fn contender(row: &'static Row, name: &str) -> Result<Contender> {
         Workspace::builder().shared_runtime(engine.runtime().context("not compiled in")?);
     match row.how {
         How::Files => builder = builder.mount("/w", DiskMount::open(&folder)?, Mode::ReadWrite),
+        How::Policy => {
+            builder = builder.mount("/w", DiskMount::open(&folder)?, Mode::ReadWrite);
+            if with_policy {
+                builder = builder.policy_script(
+                    language,
+                    Default::default(),
+                    include_str!("workloads/policy.py"),
+                );
+            }
+        }
         How::Tools => builder = builder.tool(add()),
         _ => {}
     }
@@ -96,6 +106,19 @@ async fn alone(engine: &'static EngineInfo, language: Language, code: String) ->
         .shared_runtime(engine.runtime().context("not compiled in")?)
         .build()?;
     Ok(workspace.run(language, RunArgs::code(code)).await?)
+}
+
+/// bashkit as it comes: in this process, on files in memory, with no isolation.
+pub(crate) fn bare_bashkit(row: &Row) -> Result<Contender> {
+    let (code, executor) = (
+        std::fs::read_to_string(row.path())?,
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?,
+    );
+    Ok(Box::new(move |runs| {
+        Batch::of(runs, || {
+            Ok(executor.block_on(bashkit::Bash::new().exec(&code))?.stdout.to_string())
+        })
+    }))
 }
 
 fn add() -> Tool {

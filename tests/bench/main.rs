@@ -4,7 +4,9 @@
 //! contender must print what the first one printed.
 
 mod commands;
+mod footprint;
 mod library;
+mod mcp;
 mod peers;
 mod rows;
 
@@ -20,6 +22,24 @@ const ROUNDS: usize = 5;
 pub(crate) struct Batch {
     samples: Vec<f64>,
     stdout: String,
+}
+
+impl Batch {
+    /// Times `run`, which returns what was printed.
+    fn of(runs: usize, mut run: impl FnMut() -> Result<String>) -> Result<Self> {
+        let mut batch = Self { samples: Vec::new(), stdout: String::new() };
+        for _ in 0..runs {
+            let start = std::time::Instant::now();
+            batch.stdout = run()?;
+            batch.samples.push(start.elapsed().as_secs_f64() * 1e6);
+        }
+        Ok(batch)
+    }
+
+    fn median(mut self) -> f64 {
+        self.samples.sort_by(f64::total_cmp);
+        self.samples[self.samples.len() / 2]
+    }
 }
 
 /// Does this many runs.
@@ -57,6 +77,12 @@ fn main() -> Result<()> {
                 "| {} | {engine} | {ours} | {peer} | {theirs} | {ratio:.3} | {goal} |",
                 row.title
             );
+        }
+    }
+    for (title, figure) in footprint::all(filter)? {
+        match as_json {
+            true => results.push(json!({"row": title, "figure": figure})),
+            false => println!("| {title} | wasi | {figure} |{}", " |".repeat(6)),
         }
     }
     if as_json {
@@ -108,7 +134,10 @@ fn measure(row: &'static Row) -> Result<BTreeMap<&'static str, [f64; 2]>> {
 fn contender(row: &'static Row, name: &'static str, ours: bool) -> Result<Contender> {
     match (ours, row.how) {
         (true, How::Command) => commands::runpen(row, name),
-        (true, _) => library::contender(row, name),
+        (true, How::Mcp | How::McpStep) => mcp::contender(row, name),
+        (true, _) => library::contender(row, name, true),
+        (false, How::Policy) => library::contender(row, row.pairs[0].0, false),
+        (false, _) if name == "bashkit" => library::bare_bashkit(row),
         (false, _) => peers::contender(row, name),
     }
 }

@@ -1,9 +1,9 @@
 //! The peers. Those that are libraries of another language are timed there, by a script that reads
 //! a number of runs on each line and answers with a line of JSON.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result};
 
@@ -28,18 +28,32 @@ fn script(name: &str) -> PathBuf {
 }
 
 fn served(mut interpreter: Command, file: &str, row: &Row, name: &str) -> Result<Contender> {
-    interpreter.arg(script(file)).args([name, &format!("{:?}", row.how)]).arg(row.path());
-    let mut server = Server(interpreter.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?);
-    let mut answers = BufReader::new(server.0.stdout.take().context("no stdout")?).lines();
+    interpreter
+        .arg(script(file))
+        .args([name, format!("{:?}", row.how).trim_start_matches("Mcp")])
+        .arg(row.path());
+    let mut server = Server::start(interpreter)?;
     Ok(Box::new(move |runs| {
-        let Server(child) = &mut server;
-        writeln!(child.stdin.as_ref().context("no stdin")?, "{runs}")?;
-        let (samples, stdout) = serde_json::from_str(&answers.next().context("the peer failed")??)?;
+        let (samples, stdout) = serde_json::from_str(&server.ask(&runs.to_string())?)?;
         Ok(Batch { samples, stdout })
     }))
 }
 
-struct Server(Child);
+/// A program that answers a line with a line.
+pub(crate) struct Server(Child, Lines<BufReader<ChildStdout>>);
+
+impl Server {
+    pub(crate) fn start(mut command: Command) -> Result<Self> {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let answers = BufReader::new(child.stdout.take().context("no stdout")?).lines();
+        Ok(Self(child, answers))
+    }
+
+    pub(crate) fn ask(&mut self, line: &str) -> Result<String> {
+        self.0.stdin.as_ref().context("no stdin")?.write_all(format!("{line}\n").as_bytes())?;
+        Ok(self.1.next().context("it ended without an answer")??)
+    }
+}
 
 impl Drop for Server {
     fn drop(&mut self) {

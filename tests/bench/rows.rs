@@ -30,6 +30,12 @@ pub(crate) enum How {
     Value,
     /// Fresh runs from 64 callers at once, each in a new workspace.
     Crowd,
+    /// Fresh runs with a `pre_op` script in Python, on a writable disk mount.
+    Policy,
+    /// Calls of `run_code` with no session, less the time of a ping.
+    Mcp,
+    /// The same, in a session in which `x` starts as 0.
+    McpStep,
     /// A whole command for each run.
     Command,
 }
@@ -82,18 +88,28 @@ rows! {
         "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten";
     "tool call, JavaScript", "tools.js", Tools, 20 x 500:
         "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten";
+    "fresh echo 2", "echo.sh", Fresh, 2000 x 1:
+        "shell" / "bashkit" <= 1.25;
+    "a stat under a pre_op script", "stats.py", Policy, 20 x 1000:
+        "wasi" / "no policy";
+    "MCP, fresh hello.py", "hello.py", Mcp, 1000 x 1:
+        "wasi" / "Monty" <= 0.5;
+    "MCP, fresh report.py", "report.py", Mcp, 200 x 1:
+        "wasi" / "eryx" <= 0.5;
+    "MCP, session step", "step.py", McpStep, 2000 x 1:
+        "wasi" / "eryx" <= 0.5;
     "whole command, hello.py", "hello.py", Command, 100 x 1:
         "wasi" / "python3" <= 0.5;
     "100 MB file, by lines and back", "lines.py", Files, 5 x 1:
-        "wasi" / "CPython";
+        "wasi" / "CPython", "rustpython" / "CPython";
     "10,000 small files", "small_files.py", Files, 5 x 1:
-        "wasi" / "CPython";
+        "wasi" / "CPython", "rustpython" / "CPython";
     "a million prints", "prints.py", Fresh, 5 x 1:
-        "wasi" / "python3";
+        "wasi" / "python3", "rustpython" / "python3", "monty" / "python3";
     "heavy imports", "imports.py", Fresh, 10 x 1:
         "wasi" / "python3";
     "10 MB value in and out", "value.py", Value, 5 x 1:
-        "wasi" / "Monty";
+        "wasi" / "Monty", "rustpython" / "Monty", "monty" / "Monty";
     "64 callers, a workspace each", "hello.py", Crowd, 20 x 64:
-        "wasi" / "Monty";
+        "wasi" / "Monty", "monty" / "Monty";
 }

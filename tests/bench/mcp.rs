@@ -1,0 +1,46 @@
+//! Our side, through `runpen mcp`, less the time of a ping.
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use crate::commands::provided;
+use crate::peers::Server;
+use crate::rows::{How, Row};
+use crate::{Batch, Contender};
+
+pub(crate) fn contender(row: &Row, engine: &str) -> Result<Contender> {
+    let mut command = provided("RUNPEN_BENCH_COMMAND")?;
+    command.args(["mcp", "--engine", engine]);
+    let (mut server, mut id) = (Server::start(command)?, 0);
+    let mut ask = move |before: &str, method: &str, params: &Value| -> Result<Value> {
+        id += 1;
+        let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
+        Ok(serde_json::from_str::<Value>(&server.ask(&format!("{before}{request}"))?)?["result"]
+            .take())
+    };
+    let client = json!({"name": "bench", "version": "0"});
+    ask(
+        "",
+        "initialize",
+        &json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
+    )?;
+
+    let session = (row.how == How::McpStep).then_some("bench");
+    let call = |code: &str| json!({"name": "run_code", "arguments": {"code": code, "language": "python", "session": session}});
+    ask(
+        "{\"jsonrpc\": \"2.0\", \"method\": \"notifications/initialized\"}\n",
+        "tools/call",
+        &call("x = 0"),
+    )?;
+    let call = call(&std::fs::read_to_string(row.path())?);
+    Ok(Box::new(move |runs| {
+        let ping = Batch::of(runs, || ask("", "ping", &json!({})).map(|_| String::new()))?.median();
+        let mut batch = Batch::of(runs, || {
+            let result = ask("", "tools/call", &call)?;
+            ensure!(result["isError"] == false, "{result}");
+            Ok(result["structuredContent"]["stdout"].as_str().context("no stdout")?.into())
+        })?;
+        batch.samples.iter_mut().for_each(|sample| *sample -= ping);
+        Ok(batch)
+    }))
+}

@@ -1,0 +1,3 @@
+import os
+
+print(sum(os.path.isdir("/w") for _ in range(1000)))
