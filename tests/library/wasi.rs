@@ -53,3 +53,33 @@ async fn memory_freed_in_one_size_of_object_serves_another() {
     let code = "print([len([bytes(size) for _ in range(24_000_000 // (size + 24))]) > 0 for size in (40, 200, 400, 9000, 64)])";
     assert_eq!(printed(&workspace, code).await, "[True, True, True, True, True]\n");
 }
+
+#[tokio::test]
+async fn the_snapshot_froze_no_clock_and_no_seed() {
+    let workspace = runpen::builder().build().unwrap();
+    let age = "import logging; print(0 <= logging.makeLogRecord({}).relativeCreated < 30_000)";
+    assert_eq!(printed(&workspace, age).await, "True\n");
+    let draw =
+        "import sqlite3; print(sqlite3.connect(':memory:').execute('select random()').fetchone())";
+    assert_ne!(printed(&workspace, draw).await, printed(&workspace, draw).await);
+}
+
+#[tokio::test]
+async fn tracemalloc_sees_allocations() {
+    let workspace = runpen::builder().build().unwrap();
+    let code = "import tracemalloc as t; t.start(); x = [str(n) for n in range(10_000)]; print(t.get_traced_memory()[0] > 200_000)";
+    assert_eq!(printed(&workspace, code).await, "True\n");
+}
+
+#[tokio::test]
+async fn packages_can_be_mounted_into_the_library() {
+    let packages = runpen::fs::MemoryMount::new();
+    packages.insert("extra/__init__.py", "NAME = 'extra'").unwrap();
+    let workspace = runpen::builder()
+        .mount("/.python/lib/python3.14/site-packages", packages, Mode::ReadOnly)
+        .cwd("/tmp");
+    assert_eq!(
+        printed(&workspace.build().unwrap(), "import extra, json; print(extra.NAME)").await,
+        "extra\n"
+    );
+}

@@ -22,6 +22,8 @@ use crate::rewrite::Rewrite;
 const PAGE_BYTES: u32 = 1 << 16;
 /// What each object runs at start-up, in this order.
 const INITIALISERS: [&str; 2] = ["__wasm_apply_data_relocs", "_initialize"];
+/// Functions that the host serves although no object exports them.
+const INTERNAL: [&str; 2] = ["__wasilibc_random", "unixRandomness"];
 /// What C code calls before it recurses.
 const STACK_CHECKS: [&str; 2] = ["_Py_CheckRecursiveCall", "Py_EnterRecursiveCall"];
 /// Only SQLite takes the address of these, and only to make and remove a lock folder, which a
@@ -234,7 +236,7 @@ impl<'a> Linker<'a> {
     fn resolve_functions(&mut self, object: usize) -> Vec<u32> {
         let own = &self.objects[object];
         let internal =
-            own.function_names.iter().copied().filter(|(_, name)| name.starts_with("__wasilibc"));
+            own.function_names.iter().copied().filter(|(_, name)| INTERNAL.contains(name));
         let named = own.function_exports.iter().map(|&(name, local)| (local, name)).chain(internal);
         let served: HashMap<u32, &str> =
             named.filter(|(_, name)| syscall_number(name).is_some()).collect();

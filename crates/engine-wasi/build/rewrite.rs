@@ -35,7 +35,12 @@ impl Rewrite<'_> {
                 [Instruction::GlobalGet(_), Instruction::I32Const(_), Instruction::I32Sub]
             )
         };
-        let needs_frame = checks && !code.windows(3).any(makes_frame);
+        // A function that reads the stack pointer and makes no frame is measuring the stack.
+        let measures = code.iter().any(|one| matches!(one, Instruction::GlobalGet(_)));
+        let recurses = code
+            .iter()
+            .any(|one| matches!(one, Instruction::Call(_) | Instruction::CallIndirect { .. }));
+        let needs_frame = (checks || measures && recurses) && !code.windows(3).any(makes_frame);
 
         let mut function = self.new_function_with_parsed_locals(body)?;
         let move_stack = |function: &mut Function, bytes| {

@@ -36,7 +36,7 @@ syscalls! {
     ChangeDir = "chdir", GetDir = "getcwd",
     Clock = "clock_gettime", ClockResolution = "clock_getres", Time = "time", TimeOfDay = "gettimeofday",
     ClockSleep = "clock_nanosleep", Sleep = "nanosleep", Hang = "pthread_cond_wait", Select = "select",
-    Entropy = "getentropy" | "__wasilibc_random", ErrorText = "strerror", Exit = "_Exit" | "_exit",
+    Entropy = "getentropy" | "__wasilibc_random", SqliteEntropy = "unixRandomness", ErrorText = "strerror", Exit = "_Exit" | "_exit",
     IsTerminal = "isatty", Advise = "posix_fadvise",
     Unsupported = "link" | "utimes" | "ioctl" | "poll" | "socket" | "bind" | "listen" | "accept" | "accept4"
         | "connect" | "shutdown" | "getsockname" | "getpeername" | "getsockopt" | "setsockopt"

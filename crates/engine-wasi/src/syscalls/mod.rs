@@ -112,7 +112,7 @@ pub(crate) async fn serve(
 
 impl Call<'_> {
     /// The calls that never wait.
-    fn answer_at_once(&mut self, syscall: Syscall, args @ [a, b, ..]: Args) -> Option<Answer> {
+    fn answer_at_once(&mut self, syscall: Syscall, args @ [a, b, c, ..]: Args) -> Option<Answer> {
         use Syscall as S;
         /// `EAI_NONAME` of wasi-libc.
         const NO_SUCH_HOST: i64 = -2;
@@ -124,6 +124,8 @@ impl Call<'_> {
             S::CloseDir => self.process.listings.close(a),
             S::Clock | S::ClockResolution | S::Time | S::TimeOfDay => self.clock(syscall, args),
             S::Entropy => self.entropy(a, b),
+            // This build of SQLite would seed itself with zeros.
+            S::SqliteEntropy => self.entropy(c, b).map(|_| b),
             S::LinuxErrno => Ok(abi::linux_errno(a)),
             S::ErrorText => self.error_text(a),
             S::IsTerminal => Err(Failure(libc::ENOTTY)),

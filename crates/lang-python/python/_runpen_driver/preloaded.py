@@ -7,6 +7,7 @@ the runs that use it.
 import builtins
 import os
 import sys
+import time
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -87,6 +88,9 @@ def _reveal(package: str) -> None:
         return
     if package == "random":
         modules["random"].seed()
+    elif package == "logging":
+        log = vars(modules["logging"])
+        log["_startTime"] = time.time_ns() if type(log["_startTime"]) is int else time.time()
     # A module of the guest's own may have taken the name.
     if package not in sys.modules:
         sys.modules.update(modules)

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use rustix::rand::{GetRandomFlags, getrandom};
+
 use super::Files;
 use super::entries::without_set_id;
 use super::walk::Place;
@@ -34,9 +36,15 @@ impl Handle {
 }
 
 pub(super) enum Opened {
-    File { file: Box<dyn MountFile>, inode: u64 },
+    File {
+        file: Box<dyn MountFile>,
+        inode: u64,
+    },
     Dir(Metadata),
-    Null,
+    /// `/dev/null`, or `/dev/urandom`.
+    Device {
+        random: bool,
+    },
 }
 
 pub(super) struct Open {
@@ -183,7 +191,7 @@ impl Files {
                 Metadata { device: open.device, inode: *inode, ..file.stat().await? }
             }
             Opened::Dir(found) => *found,
-            Opened::Null => device,
+            Opened::Device { .. } => device,
         })
     }
 
@@ -207,7 +215,7 @@ impl Files {
         }
         match &self.get(handle)?.opened {
             Opened::File { file, .. } => file.sync().await,
-            Opened::Dir(_) | Opened::Null => Ok(()),
+            Opened::Dir(_) | Opened::Device { .. } => Ok(()),
         }
     }
 
@@ -215,7 +223,7 @@ impl Files {
     pub async fn try_lock(&self, handle: Handle) -> FsResult<bool> {
         match &self.get(handle)?.opened {
             Opened::File { file, .. } => file.try_lock().await,
-            Opened::Dir(_) | Opened::Null => Err(Errno::EINVAL),
+            Opened::Dir(_) | Opened::Device { .. } => Err(Errno::EINVAL),
         }
     }
 
@@ -233,7 +241,7 @@ impl Files {
                 file.set_attributes(without_set_id(attributes)).await
             }
             Opened::Dir(_) => self.set_attributes(&open.path, attributes, true).await,
-            Opened::Null => Err(Errno::EPERM),
+            Opened::Device { .. } => Err(Errno::EPERM),
         }
     }
 
@@ -264,6 +272,11 @@ async fn read_at(open: &Open, buffer: &mut [u8], offset: u64) -> FsResult<usize>
         _ if !open.options.read => Err(Errno::EBADF),
         Opened::File { file, .. } => Ok(file.read_at(buffer, offset).await?.min(buffer.len())),
         Opened::Dir(_) => Err(Errno::EISDIR),
-        Opened::Null => Ok(0),
+        Opened::Device { random: false } => Ok(0),
+        Opened::Device { random: true } => {
+            let count = buffer.len().min(1 << 20);
+            Ok(getrandom(&mut buffer[..count], GetRandomFlags::empty())
+                .map_err(std::io::Error::from)?)
+        }
     }
 }

@@ -7,11 +7,12 @@ use super::handles::{Open, Opened};
 use super::walk::{Last, Place};
 use super::{Files, Handle};
 use crate::Limit;
-use crate::fs::{Errno, FileKind, FsResult, OpenOptions};
+use crate::fs::{Errno, FileKind, FsResult, Metadata, OpenOptions};
 
 /// The entries of `/dev` that programs take for granted.
 pub(super) enum Device {
     Null,
+    Random,
     Stream(Handle),
 }
 
@@ -20,6 +21,7 @@ impl Device {
         match place.path.as_os_str().as_encoded_bytes() {
             _ if place.found.is_some() => None,
             b"/dev/null" => Some(Self::Null),
+            b"/dev/random" | b"/dev/urandom" => Some(Self::Random),
             b"/dev/stdin" => Some(Self::Stream(Handle::STDIN)),
             b"/dev/stdout" => Some(Self::Stream(Handle::STDOUT)),
             b"/dev/stderr" => Some(Self::Stream(Handle::STDERR)),
@@ -50,7 +52,8 @@ impl Files {
         }
         let opened = match Device::at(&place) {
             Some(Device::Stream(handle)) => return Ok(handle),
-            Some(Device::Null) => Opened::Null,
+            Some(Device::Null) => Opened::Device { random: false },
+            Some(Device::Random) => Opened::Device { random: true },
             None => self.open_place(&place, options).await?,
         };
         if options.write {
@@ -107,7 +110,9 @@ impl Files {
         max_bytes: u64,
     ) -> FsResult<Vec<u8>> {
         let file = Closing(self, self.open(path, OpenOptions::READ).await?);
-        let size = self.fstat(file.1).await?.size;
+        let Metadata { size, kind, .. } = self.fstat(file.1).await?;
+        // A device is empty or endless.
+        let max_bytes = if kind == FileKind::Other { 0 } else { max_bytes };
         let (mut content, mut filled) = (Vec::new(), 0);
         while size.max(filled as u64) <= max_bytes {
             if filled == content.len() {

@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use tokio::task::JoinSet;
 
 use super::Host;
-use crate::{ToolError, Value};
+use crate::{ToolError, Value, ValueBudget};
 
 /// A concurrent call's id and its result.
 type Finished = (u64, Result<Value, ToolError>);
@@ -14,8 +14,10 @@ type Finished = (u64, Result<Value, ToolError>);
 /// Calls that were started and whose results the guest has not taken. Dropping it aborts them.
 #[derive(Default)]
 pub(super) struct ToolCalls {
-    running: Option<JoinSet<Finished>>,
-    finished: Vec<Finished>,
+    /// Each with the size of its arguments.
+    running: Option<JoinSet<(Finished, u64)>>,
+    finished: Vec<(Finished, u64)>,
+    argument_bytes: u64,
 }
 
 impl Host {
@@ -34,11 +36,17 @@ impl Host {
     pub async fn start_tool(&self, id: u64, name: String, args: Value) -> bool {
         let calls = &mut *self.tool_calls.lock().await;
         let in_flight = calls.finished.len() + calls.running.as_ref().map_or(0, JoinSet::len);
-        if in_flight >= self.limits().tool_calls_in_flight.max(1) {
+        let mut budget = ValueBudget::new(self.limits());
+        // Together the calls in flight may hold no more of the host's memory than one value may.
+        let bytes = budget.value(&args).map_or(self.limits().value_bytes, |()| budget.used());
+        let too_large = calls.argument_bytes.saturating_add(bytes) > self.limits().value_bytes;
+        if in_flight > 0 && (too_large || in_flight >= self.limits().tool_calls_in_flight) {
             return false;
         }
+        calls.argument_bytes += bytes;
         let (dispatch, scope) = (self.files().dispatch().clone(), self.files().scope().clone());
-        let mut call = Box::pin(async move { (id, dispatch.call_tool(&scope, &name, args).await) });
+        let mut call =
+            Box::pin(async move { ((id, dispatch.call_tool(&scope, &name, args).await), bytes) });
         // A task of its own lets a call go on while the guest computes; a quick one needs none.
         match (&mut call).now_or_never() {
             Some(finished) => calls.finished.push(finished),
@@ -50,7 +58,7 @@ impl Host {
     /// Waits until a started call has finished or `timeout` has passed, and takes the results.
     /// With no call in flight this is a sleep.
     pub async fn wait_for_tools(&self, timeout: Option<Duration>) -> Vec<Finished> {
-        let ToolCalls { running, finished } = &mut *self.tool_calls.lock().await;
+        let ToolCalls { running, finished, argument_bytes } = &mut *self.tool_calls.lock().await;
         let running = running.get_or_insert_default();
         if finished.is_empty() && timeout != Some(Duration::ZERO) {
             tokio::select! {
@@ -59,6 +67,7 @@ impl Host {
             }
         }
         finished.extend(std::iter::from_fn(|| running.try_join_next()).flatten());
-        std::mem::take(finished)
+        *argument_bytes -= finished.iter().map(|(_, bytes)| bytes).sum::<u64>();
+        finished.drain(..).map(|(call, _)| call).collect()
     }
 }

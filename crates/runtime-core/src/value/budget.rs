@@ -62,6 +62,11 @@ impl ValueBudget {
         Ok(())
     }
 
+    /// What has been charged.
+    pub(crate) fn used(&self) -> u64 {
+        self.bytes
+    }
+
     fn charge(&mut self, bytes: u64) -> Result<(), Limit> {
         self.bytes += bytes;
         if self.bytes > self.max_bytes { Err(Limit::ValueBytes(self.max_bytes)) } else { Ok(()) }
