@@ -19,6 +19,7 @@
   (import "original" "PyMem_Free" (func $hooked_mem_free (param i32)))
   (import "original" "PyObject_Malloc" (func $hooked_object_malloc (param i32) (result i32)))
   (import "original" "PyObject_Free" (func $hooked_object_free (param i32)))
+  (import "GOT.mem" "__heap_end" (global $heap_end i32))
   (import "env" "aligned_alloc" (func $aligned_alloc (param i32 i32) (result i32)))
 
   (func $malloc (export "malloc") (param $size i32) (result i32)
@@ -114,6 +115,23 @@
   (func (export "PyMem_Free") (param i32)
     (if (i32.load offset=508 (global.get $data)) (then (return (call $hooked_mem_free (local.get 0)))))
     (call $free (local.get 0)))
+
+  ;; Memory grows to multiples of 2 MiB where the limit allows, so that the kernel can use huge pages.
+  ;; Offset 504 of the data is how many 64 KiB pages the C library has been given.
+  (func (export "sbrk") (param $bytes i32) (result i32)
+    (local $given i32) (local $wanted i32)
+    (if (i32.eqz (local.tee $given (i32.load offset=504 (global.get $data))))
+      (then (local.set $given (i32.shr_u (global.get $heap_end) (i32.const 16)))))
+    (if (i32.lt_s (local.get $bytes) (i32.const 0)) (then (return (i32.const -1))))
+    (local.set $wanted (i32.add (local.get $given) (i32.shr_u (i32.add (local.get $bytes) (i32.const 65535)) (i32.const 16))))
+    (if (i32.gt_u (local.get $wanted) (memory.size))
+      (then
+        (if (i32.lt_s (memory.grow (i32.sub (i32.and (i32.add (local.get $wanted) (i32.const 31)) (i32.const -32)) (memory.size))) (i32.const 0))
+          (then
+            (if (i32.lt_s (memory.grow (i32.sub (local.get $wanted) (memory.size))) (i32.const 0))
+              (then (return (i32.const -1))))))))
+    (i32.store offset=504 (global.get $data) (local.get $wanted))
+    (i32.shl (local.get $given) (i32.const 16)))
 
   (func (export "calloc") (param $count i32) (param $each i32) (result i32)
     (local $size i64) (local $block i32)
