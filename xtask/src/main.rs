@@ -2,6 +2,7 @@
 
 mod bench;
 mod corpus;
+mod install;
 mod lint;
 mod run;
 mod system;
@@ -34,6 +35,8 @@ enum Task {
         /// Default: the preferred engine of each language
         engines: Vec<String>,
     },
+    /// Install the packages and the command outside the checkout, and run code on each
+    Install,
     /// Time runpen beside its peers
     Bench {
         /// Only the rows whose title holds this
@@ -51,6 +54,7 @@ fn main() -> Result<()> {
     match task {
         Task::Test => {
             lint::all()?;
+            install::independence()?;
             cargo("test")?.arg("--no-fail-fast").run()
         }
         Task::Lint => lint::all(),
@@ -59,6 +63,7 @@ fn main() -> Result<()> {
             cargo("test")?.args(["--test", "conformance"]).envs(chosen).run()
         }
         Task::Corpus { folder, engines } => corpus::run(&folder, &engines),
+        Task::Install => install::check(),
         Task::Bench { rows, json } => bench::run(&rows, json),
     }
 }

@@ -16,7 +16,7 @@
 //! # }
 //! ```
 //!
-//! The first build in an unoptimised profile takes several minutes, unless Cranelift is optimised:
+//! Its build script runs Cranelift, which is much quicker optimised:
 //!
 //! ```toml
 //! [profile.dev.package]

@@ -29,7 +29,14 @@ pub(crate) fn map_snapshot(memory: &mut [u8], (file, offset): &(File, u64)) -> i
     unsafe { madvise(memory.as_mut_ptr().cast(), memory.len(), Advice::LinuxNoHugepage) }.ok();
     // An instance that grows is never restored, so there they are welcome.
     // SAFETY: as above, and wasmtime has reserved all of a 32-bit memory.
-    unsafe { madvise(memory.as_mut_ptr_range().end.cast(), (4 << 30) - memory.len(), Advice::LinuxHugepage) }.ok();
+    unsafe {
+        madvise(
+            memory.as_mut_ptr_range().end.cast(),
+            (4 << 30) - memory.len(),
+            Advice::LinuxHugepage,
+        )
+    }
+    .ok();
     Ok(())
 }
 
