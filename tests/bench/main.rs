@@ -3,6 +3,7 @@
 //! A row's contenders take turns, a batch at a time, so that a busy moment hits them alike. Every
 //! contender must print what the first one printed.
 
+mod chart;
 mod commands;
 mod footprint;
 mod library;
@@ -55,7 +56,7 @@ fn main() -> Result<()> {
             "---|".repeat(9)
         );
     }
-    let mut results = Vec::new();
+    let (mut results, mut bars) = (Vec::new(), Vec::new());
     for row in ROWS.iter().filter(|row| row.title.contains(filter)) {
         let times = measure(row)?;
         for &(engine, peer, goal) in row.pairs {
@@ -64,6 +65,9 @@ fn main() -> Result<()> {
                 continue;
             };
             let ratio = ours[0] / theirs[0];
+            bars.extend(
+                goal.map(|goal| (format!("{}: {engine} / {peer}", row.title), ratio, goal)),
+            );
             if as_json {
                 let figures = |name, [median, p99]: [f64; 2]| json!({"name": name, "median_us": median, "p99_us": p99});
                 results.push(json!({"row": row.title, "ours": figures(engine, ours), "peer": figures(peer, theirs), "ratio": ratio, "goal": goal}));
@@ -84,6 +88,12 @@ fn main() -> Result<()> {
             true => results.push(json!({"row": title, "figure": figure})),
             false => println!("| {title} | wasi | {figure} |{}", " |".repeat(6)),
         }
+    }
+    if args.iter().any(|arg| arg == "--chart") {
+        std::fs::write(
+            concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/performance.svg"),
+            chart::svg(&bars),
+        )?;
     }
     if as_json {
         println!("{:#}", json!(results));

@@ -10,13 +10,17 @@ use crate::tools;
 const PYTHON_PEERS: &[&str] = &["pydantic-monty==1.7.0", "pyeryx==0.11.0"];
 const JAVASCRIPT_PEERS: &[&str] = &["quickjs-emscripten@0.32.0"];
 
-pub(crate) fn run(rows: &str, json: bool) -> Result<()> {
+pub(crate) fn run(rows: &str, json: bool, chart: bool) -> Result<()> {
     let python = tools::python("python-peers", &recent_python()?, PYTHON_PEERS)?;
     let runpen = runpen()?;
     let mut bench = cargo("bench")?;
     bench.env("RUNPEN_BENCH_COMMAND", runpen).env("RUNPEN_BENCH_PYTHON", python.join("python"));
     bench.env("NODE_PATH", tools::npm("javascript-peers", JAVASCRIPT_PEERS)?);
-    bench.args(["--bench", "peers", "--", rows]).args(json.then_some("--json")).run()
+    bench
+        .args(["--bench", "peers", "--", rows])
+        .args(json.then_some("--json"))
+        .args(chart.then_some("--chart"))
+        .run()
 }
 
 /// The peers need Python 3.12. Under pyenv, the newest installed version is used.

@@ -45,6 +45,9 @@ enum Task {
         /// Print JSON
         #[arg(long)]
         json: bool,
+        /// Redraw docs/performance.svg
+        #[arg(long)]
+        chart: bool,
     },
 }
 
@@ -64,6 +67,6 @@ fn main() -> Result<()> {
         }
         Task::Corpus { folder, engines } => corpus::run(&folder, &engines),
         Task::Install => install::check(),
-        Task::Bench { rows, json } => bench::run(&rows, json),
+        Task::Bench { rows, json, chart } => bench::run(&rows, json, chart),
     }
 }
