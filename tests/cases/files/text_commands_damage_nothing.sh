@@ -4,6 +4,7 @@ cat f | uniq | sha256sum > /dev/null
 text=$(cat f)
 echo "$text" > g || echo refused
 cmp before f
+fold f || true
 #| needs = ["bridge"]
 #| stdout = "refused\nrefused\n"
-#| stderr_has = ["sort: ", "uniq: its input is not UTF-8"]
+#| stderr_has = ["sort: ", "fold: /w/f is not UTF-8", "uniq: its input is not UTF-8"]

@@ -1,7 +1,9 @@
 //! bashkit's file system, on the bridge.
 
+use std::borrow::Cow;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use bashkit::{
@@ -10,18 +12,18 @@ use bashkit::{
 use runtime_core::Value;
 use runtime_core::fs::{nanos_of, time_from_nanos};
 
-use super::{call, devices, intact};
+use super::text::Guard;
+use super::{by_path, call, devices, intact, rewrite};
 
 /// `O_WRONLY | O_CREAT`.
 const WRITE_OR_CREATE: i64 = 0o101;
 const PIECE_BYTES: usize = 1 << 20;
 
-pub(super) const NOT_TEXT: &str =
-    "not UTF-8 text, and would be damaged (convert it with iconv, or use python3)";
-
 /// bashkit follows links above this, so here a link is described as itself.
 pub(super) struct Bridge {
-    pub(super) text_only: bool,
+    /// For a command that handles only text.
+    pub(super) text: Option<Arc<Guard>>,
+    pub(super) captures: Arc<[String]>,
 }
 
 pub(super) fn name(path: &Path) -> Value {
@@ -66,16 +68,20 @@ impl FileSystem for Bridge {
         if devices::is_endless(path) {
             return Ok(devices::read(path)?);
         }
-        let Value::Bytes(content) = call("read_file", [name(path)])? else { return Ok(Vec::new()) };
-        if self.text_only && str::from_utf8(&content).is_err() {
-            return Err(io::Error::other(NOT_TEXT).into());
-        }
+        let content = match call("read_file", [name(path)]) {
+            Ok(Value::Bytes(content)) => content,
+            Ok(_) => Vec::new(),
+            Err(error) => return self.stub(path, &error).map(String::into_bytes).ok_or(error),
+        };
         intact::note_input(&content);
-        Ok(content)
+        match &self.text {
+            Some(guard) => Ok(guard.admit(&path.to_string_lossy(), content)?),
+            None => Ok(rewrite::if_script(path, content)),
+        }
     }
 
     async fn write_file(&self, path: &Path, content: &[u8]) -> Result<()> {
-        intact::check(content)?;
+        let content = &*self.outgoing(content)?;
         let file = call("open", [name(path), WRITE_OR_CREATE.into(), 0o666.into()])?;
         if matches!(file, Value::Int(1 | 2)) {
             return call("write", [file, content.into()]).map(drop);
@@ -89,7 +95,7 @@ impl FileSystem for Bridge {
     }
 
     async fn append_file(&self, path: &Path, content: &[u8]) -> Result<()> {
-        intact::check(content)?;
+        let content = &*self.outgoing(content)?;
         let mut pieces = content.chunks(PIECE_BYTES).chain(content.is_empty().then_some(content));
         pieces.try_for_each(|piece| call("append_file", [name(path), piece.into()]).map(drop))
     }
@@ -122,7 +128,10 @@ impl FileSystem for Bridge {
     }
 
     async fn stat(&self, path: &Path) -> Result<Metadata> {
-        stat("lstat", path)
+        stat("lstat", path).or_else(|error| {
+            let size = self.stub(path, &error).ok_or(error)?.len() as u64;
+            Ok(metadata(&0o555.into(), &size.into(), &0.into()))
+        })
     }
 
     async fn read_dir(&self, path: &Path) -> Result<Vec<DirEntry>> {
@@ -187,6 +196,15 @@ impl FileSystem for Bridge {
 }
 
 impl Bridge {
+    fn stub(&self, path: &Path, error: &Error) -> Option<String> {
+        is(error, ErrorKind::NotFound).then(|| by_path::stub(path, &self.captures)).flatten()
+    }
+
+    fn outgoing<'c>(&self, content: &'c [u8]) -> io::Result<Cow<'c, [u8]>> {
+        intact::check(content)?;
+        Ok(self.text.as_ref().map_or(content.into(), |guard| guard.release(content)))
+    }
+
     async fn copy_tree(&self, from: &Path, to: &Path) -> Result<()> {
         match stat("lstat", from)?.file_type {
             FileType::Symlink => self.symlink(&self.read_link(from).await?, to).await,

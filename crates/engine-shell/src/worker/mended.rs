@@ -3,29 +3,41 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use bashkit::clap::Parser;
 use bashkit::{
     BashBuilder, Builtin, BuiltinContext, Command, CommandContext, CommandStatus, ExecOptions,
     ExecResult, Result, async_trait,
 };
 
-use super::files::Bridge;
-use super::settings;
+use super::substituted::Substituted;
+use super::{diff, settings, text, transfer};
 
-/// These decode their input lossily, so they refuse what is not UTF-8.
-const TEXT_ONLY: [&str; 18] = [
-    "awk", "column", "comm", "cut", "diff", "expand", "fold", "join", "nl", "paste", "pr", "sed",
-    "shuf", "sort", "tac", "unexpand", "uniq", "jq",
-];
+pub(super) fn add_to(builder: BashBuilder, captures: &Arc<[String]>) -> BashBuilder {
+    transfer::add_to(text::add_to(builder, captures))
+        .builtin("bc", Box::new(super::bc::Bc))
+        .builtin("diff", Box::new(diff::Diff))
+        .builtin("xxd", Box::new(Xxd))
+        .command("seq", Seq)
+        .command("sleep", Sleep)
+        .command("tee", Tee)
+        .command("yes", Yes)
+}
 
-pub(super) fn add_to(mut builder: BashBuilder, captures: &Arc<[String]>) -> BashBuilder {
-    for name in TEXT_ONLY {
-        builder = builder.builtin(name, Box::new(TextOnly { name, captures: captures.clone() }));
-    }
-    builder.command("seq", Seq).command("sleep", Sleep).command("tee", Tee)
+/// A command's arguments, or the result of a usage error or of `--help`.
+pub(super) fn parse<T: Parser>(
+    name: &str,
+    args: &[String],
+) -> std::result::Result<T, Box<ExecResult>> {
+    T::try_parse_from([name].into_iter().chain(args.iter().map(String::as_str))).map_err(|error| {
+        Box::new(match error.use_stderr() {
+            true => ExecResult::err(format!("{name}: {error}"), 2),
+            false => ExecResult::ok(error.to_string()),
+        })
+    })
 }
 
 /// bashkit does not lend out its commands, so the original is run in a shell of its own.
-async fn original(
+pub(super) async fn original(
     builder: BashBuilder,
     name: &str,
     args: &[String],
@@ -35,25 +47,58 @@ async fn original(
     builder.build().exec_with_options(&format!("{name} \"$@\""), options).await
 }
 
-struct TextOnly {
-    name: &'static str,
-    /// For awk's `system`.
-    captures: Arc<[String]>,
-}
+/// The original's `-r` makes only text.
+struct Xxd;
 
 #[async_trait]
-impl Builtin for TextOnly {
+impl Builtin for Xxd {
     async fn execute(&self, ctx: BuiltinContext<'_>) -> Result<ExecResult> {
-        let stdin = ctx.stdin.map_or(&[][..], |data| data.as_bytes());
-        if str::from_utf8(stdin).is_err() {
-            return Ok(ExecResult::err(
-                format!("{}: its input is {}\n", self.name, super::files::NOT_TEXT),
-                2,
-            ));
+        let stdin = ctx.stdin_bytes().unwrap_or_default();
+        let (flags, files): (Vec<_>, Vec<_>) =
+            ctx.args.iter().partition(|arg| arg.len() > 1 && arg.starts_with('-'));
+        let has = |letter| flags.iter().any(|flag| flag.contains(letter));
+        if !has('r') {
+            let (args, _files) = Substituted::for_args(&ctx.fs, ctx.args).await?;
+            return original(
+                settings::builder(ctx.cwd, ctx.env, &Arc::default()),
+                "xxd",
+                &args,
+                stdin,
+            )
+            .await;
         }
-        let builder = settings::builder(ctx.cwd, ctx.env, &self.captures)
-            .fs(Arc::new(Bridge { text_only: true }));
-        original(builder, self.name, ctx.args, stdin).await
+        let dump = match files.first().filter(|name| **name != "-") {
+            Some(name) => ctx.fs.read_file(&ctx.cwd.join(name)).await?,
+            None => stdin.into(),
+        };
+        let mut digits = Vec::new();
+        for line in String::from_utf8_lossy(&dump).lines() {
+            let columns = line.split_once(':').filter(|_| !has('p'));
+            let hex = columns.and_then(|(_, rest)| rest.trim_start().split("  ").next());
+            digits.extend(hex.unwrap_or(line).chars().filter_map(|digit| digit.to_digit(16)));
+        }
+        let bytes: Vec<_> =
+            digits.chunks_exact(2).map(|pair| (pair[0] * 16 + pair[1]) as u8).collect();
+        match files.get(1) {
+            Some(name) => {
+                ctx.fs.write_file(&ctx.cwd.join(name), &bytes).await.map(|()| ExecResult::default())
+            }
+            None => Ok(ExecResult { stdout: bytes.into(), ..Default::default() }),
+        }
+    }
+}
+
+/// The original stops at 10,000 lines.
+struct Yes;
+
+#[async_trait]
+impl Command for Yes {
+    async fn execute(&self, ctx: CommandContext<'_>) -> Result<CommandStatus> {
+        let line = if ctx.args.is_empty() { "y".into() } else { ctx.args.join(" ") } + "\n";
+        let lines = line.repeat(4096usize.div_ceil(line.len()));
+        loop {
+            ctx.stdout.write_all(lines.as_bytes()).await?;
+        }
     }
 }
 
@@ -74,9 +119,13 @@ impl Command for Seq {
             Some(&[first, last]) => (first, 1, last),
             Some(&[first, step, last]) if step != 0 => (first, step, last),
             _ => {
-                let result =
-                    original(settings::builder(ctx.cwd, ctx.env, &[]), "seq", ctx.args, b"")
-                        .await?;
+                let result = original(
+                    settings::builder(ctx.cwd, ctx.env, &Arc::default()),
+                    "seq",
+                    ctx.args,
+                    b"",
+                )
+                .await?;
                 ctx.stdout.write_all(result.stdout.as_bytes()).await?;
                 ctx.stderr.write_all(result.stderr.as_bytes()).await?;
                 return Ok(CommandStatus::with_code(result.exit_code));
@@ -119,7 +168,9 @@ impl Command for Sleep {
                 .await
                 .map(|()| CommandStatus::with_code(1));
         };
-        tokio::time::sleep(Duration::try_from_secs_f64(total).unwrap_or(Duration::MAX)).await;
+        if total > 0.0 {
+            tokio::time::sleep(Duration::try_from_secs_f64(total).unwrap_or(Duration::MAX)).await;
+        }
         Ok(CommandStatus::success())
     }
 }

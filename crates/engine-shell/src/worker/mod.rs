@@ -1,13 +1,20 @@
 //! What runs in the worker: bashkit, joined to the host.
 
+mod bc;
+mod by_path;
 mod devices;
+mod diff;
 mod files;
 mod input;
 mod intact;
 mod mended;
+mod rewrite;
 mod settings;
 mod stage;
+mod substituted;
+mod text;
 mod tools;
+mod transfer;
 mod variables;
 
 use std::ffi::OsString;
@@ -119,7 +126,8 @@ impl Setting {
 
     fn new_shell(&self, env: &Env) -> Bash {
         intact::start_afresh();
-        mended::add_to(settings::builder(&self.cwd, env, &self.captures), &self.captures).build()
+        let builder = settings::builder(&self.cwd, env, &self.captures);
+        mended::add_to(builder, &self.captures).build()
     }
 }
 
@@ -200,7 +208,7 @@ async fn execute(bash: &mut Bash, source: &str, options: ExecOptions) -> Result<
     CANCEL.lock().insert(bash.cancellation_token()).store(false, Relaxed);
     let to = |stream| move |bytes: Vec<u8>| std::future::ready(emit(stream, &bytes));
     match bash
-        .execute(source)
+        .execute(&rewrite::source(source))
         .options(options)
         .stdout_fn(to(Stream::Stdout))
         .stderr_fn(to(Stream::Stderr))
@@ -232,9 +240,12 @@ fn failed(kind: FailureKind, message: &str) -> Reply {
     Reply::failed(kind, message)
 }
 
-/// A script saved on Windows means the same as any other.
+/// A script means the same whichever line endings it was saved with.
 fn as_typed(source: &str) -> String {
-    source.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    let source = source.trim_start_matches('\u{feff}');
+    let only_returns =
+        !source.contains('\n') && (source.starts_with('#') || source.ends_with('\r'));
+    source.replace(if only_returns { "\r" } else { "\r\n" }, "\n")
 }
 
 fn is_unfinished(complaint: &str) -> bool {

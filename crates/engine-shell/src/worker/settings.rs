@@ -15,12 +15,12 @@ const PLENTY: usize = usize::MAX >> 8;
 const FOREVER: Duration = Duration::from_secs(u32::MAX as u64);
 
 /// These need a network or a terminal, and are better not found.
-const LEFT_OUT: [&str; 6] = ["curl", "http", "nano", "vi", "vim", "wget"];
+pub(super) const LEFT_OUT: [&str; 6] = ["curl", "http", "nano", "vi", "vim", "wget"];
 
 pub(super) fn builder<'e>(
     cwd: &Path,
     env: impl IntoIterator<Item = (&'e String, &'e String)>,
-    captures: &[String],
+    captures: &Arc<[String]>,
 ) -> BashBuilder {
     let limits = ExecutionLimits {
         max_work_units: PLENTY as u64,
@@ -43,8 +43,9 @@ pub(super) fn builder<'e>(
     };
     // Without an imaginary /etc or /proc.
     let builder = Bash::builder()
-        .fs(Arc::new(Bridge { text_only: false }))
+        .fs(Arc::new(Bridge { text: None, captures: captures.clone() }))
         .before_tool(Box::new(super::devices::watch))
+        .before_tool(Box::new(super::rewrite::watch))
         .rootfs(false)
         .cwd(cwd);
     let builder = builder

@@ -6,6 +6,7 @@ use std::time::Duration;
 use bashkit::{Command, CommandContext, CommandStatus, Result, async_trait};
 use runtime_core::Value;
 
+use super::substituted::Substituted;
 use super::{call, files, input, intact};
 
 /// The pause between polls of a quiet stage grows to this. Other commands run meanwhile.
@@ -27,8 +28,8 @@ impl Command for Captured {
     async fn execute(&self, ctx: CommandContext<'_>) -> Result<CommandStatus> {
         static LAST_ID: AtomicI64 = AtomicI64::new(0);
         let Running(id) = &Running(LAST_ID.fetch_add(1, Relaxed));
-        let argv: Value =
-            [ctx.name].into_iter().chain(ctx.args.iter().map(String::as_str)).collect();
+        let (args, substituted) = Substituted::for_args(&ctx.fs, ctx.args).await?;
+        let argv: Value = [ctx.name].into_iter().chain(args.iter().map(String::as_str)).collect();
         let env = Value::map(ctx.env.iter().map(|(name, value)| (name, value.as_str().into())));
         ctx.args
             .iter()
@@ -43,7 +44,10 @@ impl Command for Captured {
         let mut pause = Duration::ZERO;
         loop {
             match call("stage_poll", [(*id).into()])? {
-                Value::Int(code) => return Ok(CommandStatus::with_code(code as i32)),
+                Value::Int(code) => {
+                    substituted.pass_on_writes().await?;
+                    return Ok(CommandStatus::with_code(code as i32));
+                }
                 Value::List(output) => {
                     let bytes = output.last().and_then(Value::as_bytes).unwrap_or_default();
                     intact::note_input(bytes);
