@@ -61,6 +61,16 @@ pub(super) async fn of(
         CallToolResult::error(content)
     };
     let mut object = json!(report);
+    // Clients give the model this object too, so the output limit holds for its value.
+    if let Some(whole) = object
+        .get("value")
+        .map(|value| value.as_str().map_or_else(|| value.to_string(), String::from))
+    {
+        let short = shorten(&whole, workspace);
+        if short != whole {
+            (object["value"], object["truncated"]) = (short.into(), true.into());
+        }
+    }
     object["session_reset"] = result.session_reset.into();
     answer.structured_content = Some(object);
     Ok(answer)

@@ -104,6 +104,8 @@ fn failures_are_results_and_output_cannot_break_the_protocol() {
             "{failed}"
         );
     }
+    let huge = client.run(json!({"code": "list(range(10**6))"}));
+    assert!(huge["structuredContent"]["truncated"] == true && huge.to_string().len() < 150_000);
     let long = client.run(json!({"code": "print('x' * 10**6, 'end'); 'y' * 10**6"}));
     assert!(
         long["structuredContent"]["truncated"] == true
