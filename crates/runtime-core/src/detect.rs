@@ -172,6 +172,8 @@ fn by_sign(line: &str) -> Option<Syntax> {
     if has(&["=>", "===", "!==", "console.", "require(", "JSON.", "Math.", "process."])
         || has_word(&["function", "typeof", "undefined", "new"])
         || line.starts_with("//")
+        // Python awaits `tools.aio`.
+        || (has(&["await tools."]) && !has(&["tools.aio."]))
     {
         Some(JAVASCRIPT)
     } else if has(&["$(", "${", "=$", "2>"]) {

@@ -24,6 +24,7 @@ fn ordinary_snippets() {
     ];
     let javascript = [
         "console.log(1)",
+        "await tools.get_user({ id: 1 })",
         "const fs = require('fs')",
         "import fs from 'fs'",
         "import { a } from \"b\"",
