@@ -31,6 +31,9 @@ pub enum Error {
     /// The call's input is past a limit, so nothing ran.
     #[error(transparent)]
     Limit(#[from] Limit),
+    /// The program that an engine runs is not installed. A call gives this as exit code 127.
+    #[error("{0}")]
+    NoRuntime(String),
     /// The engine could not start a guest.
     #[error("the {engine} engine failed: {reason}")]
     Engine {

@@ -61,3 +61,10 @@ pub use pool::{Operations, Worker, WorkerPool};
 pub use worker::host;
 #[doc(hidden)]
 pub use worker::template::enter as __enter;
+
+/// For an engine that starts the executable again in a role of its own.
+#[doc(hidden)]
+pub mod before_main {
+    pub use crate::sys::process::{close_other_descriptors, exit, is_in_executable};
+    pub use crate::worker::template::arguments;
+}

@@ -74,6 +74,10 @@ impl Ending {
         }
     }
 
+    pub(super) fn no_runtime(hint: String) -> Self {
+        Self::announced(Outcome::NoRuntime, EvalErrorKind::Unavailable, hint)
+    }
+
     fn failed(kind: EvalErrorKind, message: String) -> Self {
         Self { exit_code: 1, failure: Some((kind, message)), ..Self::default() }
     }

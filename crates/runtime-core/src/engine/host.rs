@@ -22,6 +22,7 @@ pub struct Host {
     stdin: Stdin,
     output: Output,
     stages: Stages,
+    shares_scope: bool,
     interrupted: (AtomicBool, Notify),
 }
 
@@ -43,6 +44,7 @@ impl Host {
             stdin,
             output: Output::new(limits.output, options.sink.clone()),
             stages: options.stages.clone(),
+            shares_scope: options.scope.is_some(),
             interrupted: Default::default(),
         })
     }
@@ -71,6 +73,17 @@ impl Host {
     /// For a shell: how to run the commands that other runtimes capture.
     pub fn stages(&self) -> &Stages {
         &self.stages
+    }
+
+    /// Whether other guests see this one's scratch, as the stages of a shell line do.
+    pub fn shares_scope(&self) -> bool {
+        self.shares_scope
+    }
+
+    /// Which files the caller wants back, and when the call began. An engine that keeps scratch
+    /// itself copies those to [`Self::files`].
+    pub fn collects(&self) -> Option<(Collect, SystemTime)> {
+        self.collect
     }
 
     /// Reads from a file or from standard input.

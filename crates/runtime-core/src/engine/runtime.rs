@@ -96,7 +96,10 @@ impl<E: Engine> EngineRuntime<E> {
         };
         let (reply, stop) =
             watch.drive(work, gently && self.engine.descriptor().interruptible).await;
-        let reply = reply.transpose()?;
+        let reply = match reply.transpose() {
+            Err(Error::NoRuntime(hint)) => return Ok(Ending::no_runtime(hint)),
+            reply => reply?,
+        };
         match reply {
             None => guest.take().into_iter().for_each(|mut guest| guest.salvage(host)),
             Some(Reply::Terminated(_) | Reply::OutOfMemory | Reply::Crashed(_)) => *guest = None,

@@ -17,7 +17,7 @@ pub(crate) fn fork_sibling(pid: &AtomicI32) -> io::Result<bool> {
 }
 
 /// Closes all but the three standard descriptors. Whatever owned one must never use it again.
-pub(crate) fn close_other_descriptors() -> io::Result<()> {
+pub fn close_other_descriptors() -> io::Result<()> {
     // SAFETY: it takes no pointer. No descriptor is opened in a worker, so a stale one stays invalid.
     if unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) } == 0 {
         return Ok(());
@@ -34,7 +34,7 @@ pub(crate) fn close_other_descriptors() -> io::Result<()> {
 }
 
 /// Ends the process without running the exit handlers of the executable, whose `main` never ran.
-pub(crate) fn exit(code: i32) -> ! {
+pub fn exit(code: i32) -> ! {
     // SAFETY: it has no precondition.
     unsafe { libc::_exit(code) }
 }
@@ -80,7 +80,7 @@ pub(crate) fn use_utc() {
 }
 
 /// Whether `function` is part of the executable, as against a library that it has loaded.
-pub(crate) fn is_in_executable(function: extern "C" fn()) -> bool {
+pub fn is_in_executable(function: extern "C" fn()) -> bool {
     let object_at = |address: usize| {
         let mut found = std::mem::MaybeUninit::<libc::Dl_info>::zeroed();
         // SAFETY: `dladdr` only compares the address, and zeroes are a valid `Dl_info`.

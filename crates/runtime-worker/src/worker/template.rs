@@ -44,7 +44,7 @@ pub fn enter<I: Interpreter>() {
 }
 
 /// Before `main`, only glibc has told Rust the arguments.
-fn arguments() -> Vec<OsString> {
+pub fn arguments() -> Vec<OsString> {
     if cfg!(target_env = "gnu") {
         return std::env::args_os().take(6).collect();
     }
