@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use runpen::fs::{DiskMount, Mode};
+use runpen::subprocess::{Settings, SubprocessPool, SubprocessRuntime};
 use runpen::{
     ENGINES, EngineInfo, EvalArgs, Language, RunArgs, RunResult, Tool, Value, Workspace, detect,
 };
@@ -27,8 +28,10 @@ pub(crate) fn contender(row: &'static Row, name: &str, with_policy: bool) -> Res
     .build()?;
 
     let folder = tempfile::tempdir_in("/dev/shm")?;
-    let mut builder =
-        Workspace::builder().shared_runtime(engine.runtime().context("not compiled in")?);
+    let mut builder = match (name, language) {
+        ("subprocess", Language::Python) => Workspace::builder().runtime(peers_python(&code)?),
+        _ => Workspace::builder().shared_runtime(engine.runtime().context("not compiled in")?),
+    };
     match row.how {
         How::Files => builder = builder.mount("/w", DiskMount::open(&folder)?, Mode::ReadWrite),
         How::Policy => {
@@ -133,4 +136,12 @@ fn records() -> Value {
     (0..100_000)
         .map(|id| Value::map([("id", id.into()), ("text", "x".repeat(80).into())]))
         .collect()
+}
+
+/// The interpreter that the peers run on, with pandas preloaded if `code` uses it.
+fn peers_python(code: &str) -> Result<SubprocessRuntime> {
+    let python = crate::commands::provided("RUNPEN_BENCH_PYTHON")?;
+    let settings = Settings::default().program(python.get_program());
+    let settings = if code.contains("pandas") { settings.preload("pandas") } else { settings };
+    Ok(SubprocessRuntime::on(SubprocessPool::new(Language::Python, settings)))
 }

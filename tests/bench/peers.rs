@@ -18,6 +18,12 @@ pub(crate) fn contender(row: &Row, name: &str) -> Result<Contender> {
             python.arg("-I").arg(row.path());
             Ok(timed(python))
         }
+        "bubblewrap" => {
+            let mut bwrap = Command::new("bwrap");
+            bwrap.args("--unshare-all --ro-bind / / --dev /dev --proc /proc".split(' '));
+            bwrap.arg(python.get_program()).arg("-I").arg(row.path());
+            Ok(timed(bwrap))
+        }
         "quickjs-emscripten" | "node" => served(Command::new("node"), "peers.js", row, name),
         _ => served(python, "peers.py", row, name),
     }

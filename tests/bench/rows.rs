@@ -98,6 +98,10 @@ rows! {
         "wasi" / "eryx" <= 0.5;
     "MCP, session step", "step.py", McpStep, 2000 x 1:
         "wasi" / "eryx" <= 0.5;
+    "host Python, confined, hello.py", "hello.py", Fresh, 300 x 1:
+        "subprocess" / "bubblewrap" <= 0.2;
+    "host Python, frame.py, pandas preloaded", "frame.py", Fresh, 30 x 1:
+        "subprocess" / "python3" <= 0.033;
     "whole command, hello.py", "hello.py", Command, 100 x 1:
         "wasi" / "python3" <= 0.5;
     "100 MB file, by lines and back", "lines.py", Files, 5 x 1:

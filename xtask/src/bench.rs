@@ -7,11 +7,12 @@ use anyhow::{Context, Result};
 use crate::run::{Run, cargo, command, runpen};
 use crate::tools;
 
-const PYTHON_PEERS: &[&str] = &["pydantic-monty==1.7.0", "pyeryx==0.11.0"];
+const PYTHON_PEERS: &[&str] = &["pandas==3.1.2", "pydantic-monty==1.7.0", "pyeryx==0.11.0"];
 const JAVASCRIPT_PEERS: &[&str] = &["quickjs-emscripten@0.32.0"];
 
 pub(crate) fn run(rows: &str, json: bool, chart: bool) -> Result<()> {
     let python = tools::python("python-peers", &recent_python()?, PYTHON_PEERS)?;
+    crate::system::require_bubblewrap()?;
     let runpen = runpen()?;
     let mut bench = cargo("bench")?;
     bench.env("RUNPEN_BENCH_COMMAND", runpen).env("RUNPEN_BENCH_PYTHON", python.join("python"));

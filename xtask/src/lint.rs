@@ -6,11 +6,16 @@ use crate::run::{Run, cargo, command};
 use crate::tools;
 
 /// Guest-side Python that is type-checked. All Python is linted.
-const PYTHON_SOURCE: &[&str] =
-    &["crates/engine-rustpython/python", "crates/engine-wasi/guest", "crates/lang-python/python"];
+const PYTHON_SOURCE: &[&str] = &[
+    "crates/engine-rustpython/python",
+    "crates/engine-subprocess/guest",
+    "crates/engine-wasi/guest",
+    "crates/lang-python/python",
+];
 
 /// The guest-side JavaScript that ships. `jsconfig.json` lists the same.
-const JAVASCRIPT_SOURCE: &[&str] = &["crates/engine-*/src/*.js", "crates/lang-js/js"];
+const JAVASCRIPT_SOURCE: &[&str] =
+    &["crates/engine-*/src/*.js", "crates/engine-subprocess/guest/*.js", "crates/lang-js/js"];
 const JAVASCRIPT_TOOLS: &[&str] =
     &["@eslint/js@9.39.5", "eslint@9.39.5", "prettier@3.10.3", "typescript@5.9.3"];
 

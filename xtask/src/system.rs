@@ -1,4 +1,4 @@
-//! The system packages that engine-deno needs to build.
+//! The system packages that engine-deno needs to build, and that the benchmark needs to run.
 
 use std::path::Path;
 
@@ -23,6 +23,14 @@ pub(crate) fn require_packages() -> Result<()> {
              sudo apt-get update && sudo apt-get install {missing}"
         )
     })
+}
+
+/// Installs the peer of the subprocess engine in the same way.
+pub(crate) fn require_bubblewrap() -> Result<()> {
+    match succeeds("bwrap", &["--version"]) {
+        true => Ok(()),
+        false => install(&["bubblewrap"]).context("the benchmark needs the package bubblewrap"),
+    }
 }
 
 fn install(packages: &[&str]) -> Result<()> {

@@ -124,6 +124,12 @@ pub(crate) struct Options {
     /// Start this stdio MCP server, and let the guest call its tools; repeatable
     #[arg(long, value_name = "COMMAND")]
     pub(crate) tools_from: Vec<String>,
+    /// Import this module once, before the first run of the subprocess engine's Python; repeatable
+    #[arg(long, value_name = "MODULE")]
+    pub(crate) preload: Vec<String>,
+    /// Let the subprocess engine's guests do all that you can, for a kernel that cannot confine them
+    #[arg(long)]
+    pub(crate) unconfined: bool,
     /// At the end, print the overlay mounts' changes as a patch
     #[arg(long)]
     pub(crate) diff: bool,

@@ -18,10 +18,17 @@ struct Row {
 
 impl Row {
     fn new(engine: &EngineInfo) -> Self {
-        let (name, available) = (engine.name, engine.is_compiled_in());
-        let about = match available {
-            true => engine.about.into(),
-            false => format!("{} (build with the feature `{name}`)", engine.about),
+        let (name, about) = (engine.name, engine.about);
+        let (available, about) = match engine.is_compiled_in() {
+            #[cfg(feature = "subprocess")]
+            true if engine.reach == runpen::Reach::Host => {
+                match runpen::subprocess::pool(engine.language).probe() {
+                    Ok((program, held)) => (true, format!("{}, held by {held}", program.display())),
+                    Err(error) => (false, format!("{about} ({error})")),
+                }
+            }
+            true => (true, about.into()),
+            false => (false, format!("{about} (build with the feature `{name}`)")),
         };
         Self {
             name,

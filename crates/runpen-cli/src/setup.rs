@@ -5,7 +5,7 @@ use std::path::Path;
 use runpen::detect::{self, Syntax};
 use runpen::fs::{DiskMount, Mode};
 use runpen::{
-    Dialect, ENGINES, EngineInfo, Language, Limits, OutputLimit, Workspace, WorkspaceBuilder,
+    Dialect, ENGINES, EngineInfo, Language, Limits, OutputLimit, Reach, Workspace, WorkspaceBuilder,
 };
 
 use crate::cli::Options;
@@ -68,7 +68,17 @@ impl Options {
                 )));
             }
         }
+        if (self.unconfined || !self.preload.is_empty())
+            && self.named_engines().all(|engine| engine.reach != Reach::Host)
+        {
+            return Err(Failure::usage("--preload and --unconfined need --engine subprocess"));
+        }
         for engine in self.named_engines() {
+            #[cfg(feature = "subprocess")]
+            if engine.reach == Reach::Host {
+                builder = builder.runtime(self.host_runtime(engine.language));
+                continue;
+            }
             let name = engine.name;
             let absent = || {
                 Failure::no_runtime(format!(
@@ -80,6 +90,15 @@ impl Options {
         Ok(runpen::with_default_engines(builder, |engine| {
             !self.engines.iter().any(|name| name == engine.name)
         }))
+    }
+
+    #[cfg(feature = "subprocess")]
+    fn host_runtime(&self, language: Language) -> runpen::subprocess::SubprocessRuntime {
+        use runpen::subprocess::{Settings, SubprocessPool, SubprocessRuntime};
+
+        let settings = self.preload.iter().fold(Settings::default(), Settings::preload);
+        let settings = if self.unconfined { settings.unconfined() } else { settings };
+        SubprocessRuntime::on(SubprocessPool::new(language, settings))
     }
 
     fn named_engines(&self) -> impl Iterator<Item = &'static EngineInfo> {

@@ -54,6 +54,9 @@ pub const ENGINES: &[EngineInfo] = &[
         "bash and its usual commands, on bashkit",
         engine_shell::runtime()
     ),
+    engine!("subprocess", Python, Host, "the host's python3", engine_subprocess::python()),
+    engine!("subprocess", JavaScript, Host, "the host's node", engine_subprocess::node()),
+    engine!("subprocess", Shell, Host, "the host's bash", engine_subprocess::bash()),
 ];
 
 impl EngineInfo {

@@ -31,6 +31,8 @@ pub use engine_monty as monty;
 pub use engine_rustpython as rustpython;
 #[cfg(feature = "shell")]
 pub use engine_shell as shell;
+#[cfg(feature = "subprocess")]
+pub use engine_subprocess as subprocess;
 #[cfg(feature = "wasi")]
 pub use engine_wasi as wasi;
 pub use engines::{ENGINES, EngineInfo, builder, with_default_engines};

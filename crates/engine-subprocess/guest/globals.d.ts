@@ -1,0 +1,2 @@
+/** Node's own modules, whose types are not installed. */
+declare module "node:*";

@@ -1,0 +1,147 @@
+//! Talking to the Python and Node drivers. Each message of theirs is a list: `reply` and the items
+//! of a reply, or an operation and its arguments.
+
+use std::os::fd::AsFd;
+
+use lang_python::marshal::{self, DecodeError};
+use runtime_core::engine::{CallError, Host, Job, Reply, ValueBudget};
+use runtime_core::{Limit, Value};
+use tokio::io::Interest;
+
+use super::frames::{Message, frame};
+use super::process::Link;
+use super::streams::{when_ready, write_all};
+
+/// Sends a job, and serves the guest until it replies. `None` if it closed its channel first.
+pub(super) async fn converse(link: &mut Link, job: Job, host: &Host) -> Option<Reply> {
+    let mut job = job.into_value();
+    if let Value::Map(fields) = &mut job {
+        let (bytes, depth) = (host.limits().value_bytes as f64, host.limits().value_depth as f64);
+        fields.insert(
+            "limits".into(),
+            Value::map([("bytes", bytes.into()), ("depth", depth.into())]),
+        );
+        fields.insert("moved".into(), link.follow(host).into());
+        fields.insert("cwd".into(), link.cwd.to_string_lossy().into_owned().into());
+    }
+    write_all(link.channel.as_fd(), &frame(&job)).await.ok()?;
+    drop(job);
+    let mut finished = Vec::new();
+    loop {
+        let Link { channel, bell, inbox, .. } = &mut *link;
+        let message = tokio::select! {
+            message = receive(channel, inbox, host) => message?,
+            // Taking more before the guest has these would let it start calls without bound.
+            done = host.serve("wait", Vec::new()), if finished.is_empty() => {
+                if let Ok(Value::List(done)) = done {
+                    finished = done;
+                    rustix::io::write(bell, b".").ok();
+                }
+                continue;
+            }
+        };
+        let mut words = match decode(message, host) {
+            Ok(words) => words.into_iter(),
+            Err(Refusal::Reply(reply)) => return Some(reply),
+            Err(Refusal::Call(limit)) => {
+                let response = Value::from_iter(["limit".to_owned(), limit.to_string()]);
+                write_all(channel.as_fd(), &frame(&response)).await.ok()?;
+                continue;
+            }
+        };
+        let op = words.next().unwrap_or_default();
+        let result = match op.as_str() {
+            Some("reply") => return Some(reply(words.collect(), host)),
+            Some("wait") => Ok(std::mem::take(&mut finished).into()),
+            Some(op @ ("tool" | "tool_start" | "tools")) => host.serve(op, words.collect()).await,
+            _ => return Some(malformed()),
+        };
+        let response: Vec<Value> = match result {
+            Ok(value) => vec!["ok".into(), value],
+            Err(CallError::Tool(error)) => vec!["tool".into(), error.to_string().into()],
+            Err(CallError::Os(_)) => return Some(malformed()),
+        };
+        write_all(channel.as_fd(), &frame(&response.into())).await.ok()?;
+    }
+}
+
+/// The reply of a guest that has ended, if it sent one.
+pub(super) fn last_reply(link: &mut Link, host: &Host) -> Option<Reply> {
+    let message = loop {
+        match link.inbox.next(most_bytes(host)) {
+            Some(message) => break message,
+            None => link.inbox.fill(link.channel.as_fd()).ok().filter(|count| *count > 0)?,
+        };
+    };
+    match decode(message, host) {
+        Ok(mut words) if words.first()?.as_str() == Some("reply") => {
+            Some(reply(words.split_off(1), host))
+        }
+        Err(Refusal::Reply(reply)) => Some(reply),
+        _ => None,
+    }
+}
+
+impl Link {
+    /// Takes on the caller's working directory, and says whether that has changed.
+    pub(super) fn follow(&mut self, host: &Host) -> bool {
+        let cwd = host.files().cwd();
+        std::mem::replace(&mut self.cwd, cwd) != self.cwd
+    }
+}
+
+/// The next message. `None` once the channel is closed.
+pub(super) async fn receive(
+    channel: &std::os::fd::OwnedFd,
+    inbox: &mut super::frames::Inbox,
+    host: &Host,
+) -> Option<Message> {
+    loop {
+        if let Some(message) = inbox.next(most_bytes(host)) {
+            return Some(message);
+        }
+        let count = when_ready(channel.as_fd(), Interest::READABLE, || inbox.fill(channel.as_fd()));
+        count.await.ok().filter(|count| *count > 0)?;
+    }
+}
+
+/// A value's encoding is less than twice what its budget counts.
+fn most_bytes(host: &Host) -> usize {
+    (host.limits().value_bytes as usize).saturating_mul(2).saturating_add(64 << 10)
+}
+
+enum Refusal {
+    /// The job is over.
+    Reply(Reply),
+    /// A call's arguments are past a limit.
+    Call(Limit),
+}
+
+fn decode(message: Message, host: &Host) -> Result<Vec<Value>, Refusal> {
+    let (bytes, limit) = match message {
+        Message::TooLong(head) => (head, Limit::ValueBytes(host.limits().value_bytes)),
+        Message::Whole(bytes) => {
+            match marshal::decode_message(&bytes, &ValueBudget::new(host.limits())) {
+                Ok(words) => return Ok(words),
+                Err(DecodeError::Malformed) => return Err(Refusal::Reply(malformed())),
+                Err(DecodeError::Limit(limit)) => (bytes, limit),
+            }
+        }
+    };
+    Err(match marshal::first_word(&bytes) {
+        Some("reply") => Refusal::Reply(Reply::OverLimit(limit)),
+        _ => Refusal::Call(limit),
+    })
+}
+
+fn reply(words: Vec<Value>, host: &Host) -> Reply {
+    match words.first().and_then(Value::as_str) {
+        Some("too_large") => Reply::OverLimit(Limit::ValueBytes(host.limits().value_bytes)),
+        Some("too_deep") => Reply::OverLimit(Limit::ValueDepth(host.limits().value_depth)),
+        _ => Reply::from_value(words.into()),
+    }
+}
+
+pub(super) fn malformed() -> Reply {
+    Reply::Crashed("it sent a malformed message".into())
+}

@@ -1,0 +1,244 @@
+//! One guest, from the host's side.
+
+use std::io::Read;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::time::Duration;
+
+use runtime_core::engine::{Guest, Host, Job, Reply};
+use runtime_core::{CancellationToken, Env, Limit, Result, Stream, async_trait};
+use tokio::io::Interest;
+
+use super::frames::Inbox;
+use super::streams::{Outlet, feed, when_ready};
+use super::{driver, failed, fuse, shell};
+use crate::plan::{self, Activity, Entry, Kit, MOST_TASKS, Plan, Report};
+
+/// The longest wait for a warden to kill its guest.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// How V8, C++ and bash say, as they die, that an allocation failed.
+const LAST_WORDS: &[&str] = &["out of memory", "bad_alloc", "alloc: cannot allocate"];
+/// How many entries of scratch are searched for files to collect.
+const MOST_SEARCHED: usize = 5000;
+
+/// The host's ends of a guest's descriptors.
+pub(super) struct Ends {
+    pub(super) stdin: Option<OwnedFd>,
+    pub(super) outputs: [Option<OwnedFd>; 2],
+    pub(super) channel: OwnedFd,
+    pub(super) bell: OwnedFd,
+}
+
+/// What a driver's messages travel on.
+pub(super) struct Link {
+    pub(super) channel: OwnedFd,
+    /// A byte here says that a tool call has finished.
+    pub(super) bell: OwnedFd,
+    pub(super) inbox: Inbox,
+    /// The working directory and variables that the caller last asked for.
+    pub(super) cwd: std::path::PathBuf,
+    pub(super) env: Env,
+}
+
+/// A confined interpreter and all that it has started. Dropping it kills them.
+pub struct Process {
+    kit: Kit,
+    control: OwnedFd,
+    stdin: Option<OwnedFd>,
+    outlets: [Outlet; 2],
+    link: Link,
+    view: Vec<Entry>,
+    scratch: Option<cap_std::fs::Dir>,
+    /// Ends the FUSE server's wait for the bridge.
+    dropped: CancellationToken,
+    /// Whether the caller could tell if it ran on for a moment.
+    is_noticeable: bool,
+}
+
+impl Process {
+    pub(super) fn new(plan: &Plan, control: OwnedFd, ends: Ends) -> Self {
+        let Ends { stdin, outputs: [stdout, stderr], channel, bell } = ends;
+        let outlet = |pipe, stream| Outlet { pipe, stream, tail: Vec::new() };
+        let (inbox, cwd, env) = (Inbox::default(), plan.cwd.clone(), Env::new());
+        Self {
+            kit: plan.kit,
+            control,
+            stdin,
+            outlets: [outlet(stdout, Stream::Stdout), outlet(stderr, Stream::Stderr)],
+            link: Link { channel, bell, inbox, cwd, env },
+            view: plan.view.clone(),
+            scratch: None,
+            dropped: CancellationToken::new(),
+            is_noticeable: false,
+        }
+    }
+
+    pub(super) fn is_alive(&self) -> bool {
+        !plan::is_closed(&self.control, Duration::ZERO)
+    }
+
+    /// Waits until the interpreter has been started, and serves its files if they are bridged.
+    pub(super) async fn ready(mut self, host: &Host) -> Result<Self> {
+        loop {
+            match next_report(&self.control).await {
+                Some((Report::Started, _)) => return Ok(self),
+                Some((Report::Scratch, folder)) => self.scratch = folder.map(Into::into),
+                Some((Report::Fuse, Some(device))) => {
+                    let (files, dropped) = (host.files().clone(), self.dropped.clone());
+                    fuse::serve(device, files, self.view.clone(), dropped).map_err(failed)?;
+                }
+                Some((Report::Refused(reason), _)) => return Err(failed(reason)),
+                _ => return Err(failed("the process that confines the guest died")),
+            }
+        }
+    }
+
+    fn conclude(&mut self, report: Option<Report>, host: &Host) -> Reply {
+        let stop = |reason: &dyn std::fmt::Display| {
+            host.output().push(Stream::Stderr, format!("runpen: {reason}\n").as_bytes()).ok();
+            Reply::Terminated(1)
+        };
+        match report {
+            Some(Report::Ended(status)) => self.ended(ExitStatus::from_raw(status)),
+            Some(Report::OverMemory) => Reply::OutOfMemory,
+            Some(Report::OverDisk) => stop(&Limit::DiskGrowth(host.limits().disk_growth)),
+            Some(Report::OverScratch) => stop(&Limit::HeldBytes(host.limits().held_bytes)),
+            Some(Report::OverTasks) => {
+                stop(&format_args!("the limit on processes and threads is {MOST_TASKS}"))
+            }
+            _ => Reply::Crashed("the process that confines the guest died".into()),
+        }
+    }
+
+    fn ended(&self, status: ExitStatus) -> Reply {
+        let tail = String::from_utf8_lossy(&self.outlets[1].tail);
+        let has_died =
+            status.signal().is_some() || self.kit == Kit::Shell && status.code() == Some(2);
+        match (status.code(), status.signal()) {
+            _ if has_died && LAST_WORDS.iter().any(|words| tail.contains(words)) => {
+                Reply::OutOfMemory
+            }
+            (Some(code), _) => Reply::Terminated(code),
+            (_, Some(signal @ (libc::SIGHUP | libc::SIGINT | libc::SIGPIPE | libc::SIGTERM))) => {
+                Reply::Terminated(128 + signal)
+            }
+            _ => Reply::Crashed(format!("it died of {status}")),
+        }
+    }
+
+    /// Copies the files that the caller wants back from this guest's scratch to the bridge's.
+    async fn hand_over(&self, host: &Host) -> Option<()> {
+        let (scratch, (collect, since)) = (self.scratch.as_ref()?, host.collects()?);
+        // The kernel stamps files with a clock that lags by up to a tick.
+        let since = since - Duration::from_millis(10);
+        let (mut folders, mut searched, mut room) = (vec![".".into()], 0, collect.max_files);
+        while let Some(folder) = folders.pop() {
+            let folder: std::path::PathBuf = folder;
+            for entry in scratch.read_dir(&folder).into_iter().flatten().flatten() {
+                searched += 1;
+                (searched < MOST_SEARCHED && room > 0).then_some(())?;
+                let (inner, Ok(found)) = (folder.join(entry.file_name()), entry.metadata()) else {
+                    continue;
+                };
+                let path: std::path::PathBuf =
+                    Path::new("/tmp").join(&inner).components().collect();
+                if host.files().dispatch().resolver().resolve(&path).is_some() {
+                    continue;
+                }
+                let extension = inner.extension().unwrap_or_default();
+                if found.is_dir() {
+                    host.files().create_dir(&path, 0o755).await.ok();
+                    folders.push(inner);
+                } else if found.is_file()
+                    && collect.extensions.iter().any(|one| extension.eq_ignore_ascii_case(one))
+                    && found.modified().is_ok_and(|time| time.into_std() >= since)
+                {
+                    let (mut options, mut content) = (cap_std::fs::OpenOptions::new(), Vec::new());
+                    // A pipe could have taken the file's place.
+                    cap_std::fs::OpenOptionsExt::custom_flags(options.read(true), libc::O_NONBLOCK);
+                    let file = entry.open_with(&options).ok()?;
+                    file.take(collect.max_bytes.saturating_add(1))
+                        .read_to_end(&mut content)
+                        .ok()?;
+                    host.files().write_file(path, &content).await.ok();
+                    room -= 1;
+                }
+            }
+        }
+        Some(())
+    }
+}
+
+async fn next_report(control: &OwnedFd) -> Option<(Report, Option<OwnedFd>)> {
+    let received = when_ready(control.as_fd(), Interest::READABLE, || plan::receive(control)).await;
+    received.ok()?.map(|(report, mut descriptors)| (report, descriptors.pop()))
+}
+
+#[async_trait]
+impl Guest for Process {
+    async fn execute(&mut self, job: Job, host: &Arc<Host>) -> Reply {
+        let is_session = matches!(&job, Job::Eval(eval) if eval.session);
+        let is_console = self.kit == Kit::Shell && !matches!(job, Job::Run(_));
+        self.is_noticeable = true;
+        plan::send(&self.control, &Activity::Busy, &[]).ok();
+        let input = if is_console { None } else { self.stdin.take() };
+        let Self { kit, control, stdin, outlets: [stdout, stderr], link, .. } = self;
+        stderr.tail.clear();
+        let ended = CancellationToken::new();
+        let talk = async {
+            let _ends_the_pumps = ended.drop_guard_ref();
+            let converse = async {
+                let reply = match kit {
+                    Kit::Shell => shell::converse(link, stdin, job, host).await,
+                    Kit::Python | Kit::Node => driver::converse(link, job, host).await,
+                };
+                match reply {
+                    Some(reply) => reply,
+                    // It has closed its channel, so the warden will tell how it ends.
+                    None => std::future::pending().await,
+                }
+            };
+            let feed = async {
+                feed(input, host).await;
+                std::future::pending().await
+            };
+            tokio::select! {
+                biased;
+                reply = converse => Ok(reply),
+                report = next_report(control) => Err(report.map(|(report, _)| report)),
+                never = feed => never,
+            }
+        };
+        let (stdout, stderr) =
+            (stdout.pump(host, &ended, is_session), stderr.pump(host, &ended, is_session));
+        let (talked, (), ()) = tokio::join!(talk, stdout, stderr);
+        let reply = talked.unwrap_or_else(|report| {
+            let last = (self.kit != Kit::Shell && !is_session)
+                .then(|| driver::last_reply(&mut self.link, host));
+            last.flatten().unwrap_or_else(|| self.conclude(report, host))
+        });
+        if is_session {
+            plan::send(&self.control, &Activity::Idle, &[]).ok();
+        }
+        self.is_noticeable = self.view.iter().any(|entry| entry.kind.is_writable());
+        self.hand_over(host).await;
+        reply
+    }
+
+    fn salvage(&mut self, host: &Host) {
+        self.outlets.iter_mut().for_each(|outlet| outlet.drain(host));
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.dropped.cancel();
+        rustix::net::shutdown(&self.control, rustix::net::Shutdown::Write).ok();
+        if self.is_noticeable {
+            plan::is_closed(&self.control, PATIENCE);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The host's own python3, node and bash, confined by the kernel. For Linux.
+//!
+//! [`execute_code`] is the simple door. [`python`], [`node`] and [`bash`] are runtimes for a
+//! workspace, with its mounts, tools and sessions. [`Confinement`] says what holds a guest.
+//!
+//! ```
+//! use engine_subprocess::{ExecuteOptions, execute_code};
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() {
+//! let result = execute_code("python", "print(6 * 7)", ExecuteOptions::default()).await;
+//! assert_eq!((&*result.stdout, result.exit_code), ("42\n", 0));
+//! # }
+//! ```
+
+mod cell;
+mod execute;
+mod folder;
+mod host;
+mod plan;
+mod settings;
+mod sys;
+
+use std::sync::{Arc, OnceLock};
+
+pub use execute::{
+    ExecuteOptions, ExecuteResult, detect_language, execute_code, is_supported_language,
+};
+pub use host::{Process, SubprocessPool};
+use runtime_core::Language;
+use runtime_core::engine::EngineRuntime;
+pub use settings::{Confinement, Settings};
+
+/// A handle on a [`SubprocessPool`], for one workspace.
+pub type SubprocessRuntime = EngineRuntime<SubprocessPool>;
+
+/// The process-wide pool of a language, with the default [`Settings`].
+pub fn pool(language: Language) -> Arc<SubprocessPool> {
+    static POOLS: [OnceLock<Arc<SubprocessPool>>; 3] = [const { OnceLock::new() }; 3];
+    let make = || SubprocessPool::new(language, Settings::default());
+    POOLS[language as usize].get_or_init(make).clone()
+}
+
+/// A runtime of the `python3` on `PATH`.
+pub fn python() -> SubprocessRuntime {
+    EngineRuntime::on(pool(Language::Python))
+}
+
+/// A runtime of the `node` on `PATH`.
+pub fn node() -> SubprocessRuntime {
+    EngineRuntime::on(pool(Language::JavaScript))
+}
+
+/// A runtime of the `bash` on `PATH`.
+pub fn bash() -> SubprocessRuntime {
+    EngineRuntime::on(pool(Language::Shell))
+}

@@ -1,0 +1,138 @@
+//! What is particular to the host's interpreters as runtimes.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use engine_subprocess::{Settings, SubprocessPool, pool};
+use runtime_core::fs::{DiskMount, Mode};
+use runtime_core::policy::{Hook, Operation, Policy, Target, Verdict};
+use runtime_core::{Collect, EvalArgs, Language, RunArgs, async_trait};
+
+use crate::{on, printed, run};
+
+const PACKAGES: [&str; 2] = ["matplotlib==3.11.2", "pandas==3.1.2"];
+
+#[tokio::test]
+async fn the_example_plots_with_preloaded_pandas_in_a_virtual_environment() {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pandas");
+    let python = folder.join("bin/python");
+    let succeeds = |command: &mut Command| assert!(command.status().unwrap().success());
+    if !folder.join("bin/pip").exists() {
+        succeeds(Command::new("python3").args(["-m", "venv"]).arg(&folder));
+    }
+    succeeds(Command::new(&python).args(["-m", "pip", "install", "--quiet"]).args(PACKAGES));
+    let settings = Settings::default().program(python).preload("pandas").preload("numpy.random");
+    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
+    let out = tempfile::tempdir().unwrap();
+    let workspace = on(&SubprocessPool::new(Language::Python, settings))
+        .mount("/data", DiskMount::open(examples).unwrap(), Mode::ReadOnly)
+        .mount("/out", DiskMount::open(&out).unwrap(), Mode::ReadWrite)
+        .limits(runtime_core::Limits { timeout: Duration::from_secs(300), ..Default::default() })
+        .build()
+        .unwrap();
+    assert!(printed(&workspace, RunArgs::file("/data/plot.py")).await.contains("North"));
+    assert!(std::fs::read(out.path().join("sales.png")).unwrap().starts_with(b"\x89PNG"));
+
+    let code = "import sys; pandas = sys.modules['pandas']; assert not hasattr(pandas, 'left')\n\
+                pandas.left = 1; import numpy, random; print(numpy.random.rand(), random.random())";
+    let mut seen = std::collections::BTreeSet::new();
+    for _ in 0..4 {
+        seen.extend(
+            printed(&workspace, RunArgs::code(code)).await.split_whitespace().map(String::from),
+        );
+    }
+    assert_eq!(seen.len(), 8);
+}
+
+#[tokio::test]
+async fn a_preload_that_fails_is_named() {
+    let pool = SubprocessPool::new(Language::Python, Settings::default().preload("absent_module"));
+    let result = run(&on(&pool).build().unwrap(), RunArgs::code("print(1)")).await;
+    assert!(
+        result.stdout.is_empty() && result.stderr_text().contains("cannot preload absent_module")
+    );
+}
+
+#[tokio::test]
+async fn a_shim_leads_to_its_interpreter() {
+    let folder = tempfile::tempdir().unwrap();
+    for (language, code) in
+        [(Language::Python, "print(1)"), (Language::JavaScript, "console.log(1)")]
+    {
+        let (shim, write) = (
+            folder.path().join(language.name()),
+            r#"printf '#!/bin/sh\nexec %s "$@"\n' "$1" > "$0"; chmod +x "$0""#,
+        );
+        let written =
+            Command::new("sh").args(["-c", write]).arg(&shim).arg(language.command()).status();
+        assert!(written.unwrap().success());
+        let pool = SubprocessPool::new(language, Settings::default().program(shim));
+        assert_eq!(printed(&on(&pool).build().unwrap(), RunArgs::code(code)).await, "1\n");
+    }
+}
+
+#[tokio::test]
+async fn python_honours_switches_and_its_variables() {
+    let workspace = on(&pool(Language::Python)).build().unwrap();
+    let code = "import sys; f = sys.flags; print(f.isolated, f.no_site, f.optimize, f.dev_mode, sys.warnoptions[-1])";
+    let args = ["-I", "-S", "-OO", "-Xdev", "-Werror"]
+        .into_iter()
+        .fold(RunArgs::code(code), RunArgs::switch);
+    assert_eq!(printed(&workspace, args).await, "1 1 2 True error\n");
+    let args =
+        RunArgs::code("import sys; print('/lib/own' in sys.path)").env("PYTHONPATH", "/lib/own");
+    assert_eq!(printed(&workspace, args).await, "True\n");
+}
+
+#[tokio::test]
+async fn source_that_overflows_the_parser_ends_only_its_call() {
+    let workspace = on(&pool(Language::JavaScript)).build().unwrap();
+    let step = async |code: String| {
+        workspace.eval(Language::JavaScript, EvalArgs::new(code).session("s")).await.unwrap()
+    };
+    step("const kept = 2".into()).await;
+    assert!(step("[".repeat(300_000)).await.stderr_text().contains("SyntaxError"));
+    assert_eq!(step("kept".into()).await.value, Some(2.into()));
+}
+
+#[tokio::test]
+async fn files_in_scratch_are_collected() {
+    let mut args = RunArgs::code("mkdir d; printf x > d/a.png; printf y > b.txt");
+    args.options.collect = Some(Collect { extensions: &["png"], max_files: 4, max_bytes: 100 });
+    let collected = run(&on(&pool(Language::Shell)).build().unwrap(), args).await.collected;
+    let found: Vec<_> =
+        collected.iter().map(|one| (one.path.to_str(), one.content.as_deref())).collect();
+    assert_eq!(found, [(Some("/tmp/d/a.png"), Some(&b"x"[..]))]);
+}
+
+struct Guard;
+
+#[async_trait]
+impl Policy for Guard {
+    async fn governs(&self, hook: Hook) -> bool {
+        matches!(hook, Hook::PreOp | Hook::PreSession)
+    }
+
+    async fn pre_op(&self, operation: Operation<'_>) -> Verdict {
+        match operation.target {
+            Target::Path(path) if path.ends_with("secret") => Verdict::Deny("it is secret".into()),
+            _ => Verdict::Allow,
+        }
+    }
+}
+
+#[tokio::test]
+async fn policy_is_applied_or_the_call_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["open", "secret"] {
+        std::fs::write(folder.path().join(name), name).unwrap();
+    }
+    let mounted =
+        on(&pool(Language::Shell)).mount("/w", DiskMount::open(&folder).unwrap(), Mode::ReadOnly);
+    let workspace = mounted.policy(Guard).build().unwrap();
+    let result = run(&workspace, RunArgs::code("cat /w/open /w/secret")).await;
+    assert!(result.stdout == b"open" && result.stderr_text().contains("Permission denied"));
+    let session = workspace.eval(Language::Shell, EvalArgs::new("a=1").session("s")).await;
+    assert!(session.unwrap_err().to_string().contains("pre_session"));
+}
