@@ -20,12 +20,15 @@ pub(super) struct Patrol<'a> {
 
 impl<'a> Patrol<'a> {
     pub(super) fn new(plan: &'a Plan, scratch: Option<PathBuf>) -> Self {
-        Self { plan, scratch, baseline: (free_bytes(plan), 0) }
+        Self { plan, scratch, baseline: Default::default() }
     }
 
     /// Starts the count of disk growth afresh.
     pub(super) fn renew(&mut self) {
-        self.baseline = (free_bytes(self.plan), written(&members()).unwrap_or(0));
+        let free = free_bytes(self.plan);
+        if !free.is_empty() {
+            self.baseline = (free, written(&members()).unwrap_or(0));
+        }
     }
 
     /// The limit that the guest is past, if any.

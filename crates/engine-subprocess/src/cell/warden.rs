@@ -152,8 +152,10 @@ fn watch(
             activity = now;
             if now == Activity::Busy && std::mem::take(&mut paused) {
                 patrol::signal_all(Signal::CONT);
-                patrol.renew();
                 next_round = None;
+            }
+            if next_round.is_none() {
+                patrol.renew();
             }
             next_round.get_or_insert_with(|| Instant::now() + ROUND);
         }

@@ -62,7 +62,10 @@ impl Process {
     pub(super) fn new(plan: &Plan, control: OwnedFd, ends: Ends) -> Self {
         let Ends { stdin, outputs: [stdout, stderr], channel, bell } = ends;
         let outlet = |pipe, stream| Outlet { pipe, stream, tail: Vec::new() };
-        let (inbox, cwd, env) = (Inbox::default(), plan.cwd.clone(), Env::new());
+        // A guest that waited may be in a folder that was replaced since, so it enters a mount anew.
+        let holds = |entry: &Entry| entry.identity.is_some() && plan.cwd.starts_with(&entry.guest);
+        let cwd = if plan.view.iter().any(holds) { Default::default() } else { plan.cwd.clone() };
+        let (inbox, env) = (Inbox::default(), Env::new());
         Self {
             kit: plan.kit,
             control,

@@ -70,11 +70,12 @@ async fn every_descendant_dies_with_the_run() {
     let mark = format!("99.{}", std::process::id());
     let limits = Limits { timeout: Duration::from_secs(3), ..Limits::default() };
     for pool in pools(Language::Shell) {
-        let workspace = on(&pool).limits(limits).build().unwrap();
+        let workspace = on(&pool).build().unwrap();
         let code = format!("(setsid sleep {mark} &); setsid sleep {mark} & sleep 0.2");
         assert!(run(&workspace, RunArgs::code(&code)).await.success());
         assert!(!is_running(&mark));
-        let result = run(&workspace, RunArgs::code(format!("{code}; sleep {mark}"))).await;
+        let result =
+            run(&workspace, RunArgs::code(format!("{code}; sleep {mark}")).limits(limits)).await;
         assert_eq!((result.outcome, is_running(&mark)), (Outcome::TimedOut, false));
     }
 }

@@ -106,6 +106,38 @@ async fn files_in_scratch_are_collected() {
     assert_eq!(found, [(Some("/tmp/d/a.png"), Some(&b"x"[..]))]);
 }
 
+#[tokio::test]
+async fn a_guest_that_waited_sees_a_folder_that_was_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let pool = SubprocessPool::new(Language::JavaScript, Settings::default());
+    let mounted = on(&pool).mount("/w", DiskMount::open(&folder).unwrap(), Mode::ReadOnly);
+    let (workspace, inner) = (mounted.build().unwrap(), folder.path().join("d"));
+    for round in ["0", "1", "2"] {
+        std::fs::create_dir(&inner).unwrap();
+        std::fs::write(inner.join(round), "").unwrap();
+        let args = RunArgs::code("console.log(...require('fs').readdirSync('.'))").cwd("/w/d");
+        assert_eq!(printed(&workspace, args).await.trim(), round);
+        std::fs::remove_dir_all(&inner).unwrap();
+    }
+}
+
+#[tokio::test]
+async fn noise_on_the_channel_ends_only_its_run() {
+    let workspace = on(&pool(Language::Python)).build().unwrap();
+    for seed in 0..40 {
+        let code = format!(
+            "import os, random; r = random.Random({seed}); \
+             body = bytes(r.choices(b'[({{0uslNi\\0\\0\\0\\1\\2\\xff', k=r.randrange(60))); \
+             os.write(100, len(body).to_bytes(4, 'little') + body); os.read(100, 1)"
+        );
+        assert_eq!(run(&workspace, RunArgs::code(code)).await.exit_code, 139, "{seed}");
+    }
+    let limits = runtime_core::Limits { value_bytes: 100, ..Default::default() };
+    let code = "import tools, _runpen\ntry: _runpen.call('tool', 'x', 'y' * 10**7)\n\
+                except ValueError as error: print('too large' in str(error))";
+    assert_eq!(printed(&workspace, RunArgs::code(code).limits(limits)).await, "True\n");
+}
+
 struct Guard;
 
 #[async_trait]
