@@ -105,8 +105,12 @@ function raise(error, origin = "uncaughtException") {
 
 /** Prints a fatal error. @param {any} error @param {string} kind @returns {Reply} */
 function fail(error, kind) {
-  // QuickJS throws one of these, or null when it has no room even for that.
-  const exhausted = error === null || (error instanceof Error && error.name === "InternalError");
+  // QuickJS throws an InternalError, or null when it has no room even for that. Boa throws only
+  // for a buffer.
+  const exhausted =
+    error === null ||
+    (error instanceof Error && error.name === "InternalError") ||
+    (error instanceof RangeError && `${error.message}`.endsWith("allocating data block"));
   if (exhausted && native.call("allocation_failed")) return ["memory"];
   let [text, summary] = ["Uncaught exception", "Uncaught exception"];
   let code = 1;
