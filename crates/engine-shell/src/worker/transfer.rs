@@ -160,6 +160,11 @@ impl Transfer {
         if onto_folder && (options.update || options.backup || options.interactive) {
             return Ok("cp: -u, -b and -i are not supported when folders are merged\n".into());
         }
+        // With a slash, a link to a folder means the folder.
+        let target = fs.read_link(&from.components().collect::<PathBuf>()).await.ok();
+        let followed = target.filter(|_| source.ends_with('/') || options.dereference);
+        let source =
+            &*followed.map_or(source.into(), |to| from.with_file_name(to).display().to_string());
         let flags = [
             (options.archive, "-a"),
             (options.recursive, "-r"),
@@ -169,11 +174,7 @@ impl Transfer {
         let mut args: Vec<_> =
             flags.into_iter().filter(|(on, _)| *on).map(|(_, flag)| flag.into()).collect();
         args.extend([
-            if onto_folder || source.ends_with('/') {
-                format!("{source}/.")
-            } else {
-                source.into()
-            },
+            if onto_folder { format!("{source}/.") } else { source.into() },
             to.display().to_string(),
         ]);
         let builder = settings::builder(ctx.cwd, ctx.env, &Arc::default());
