@@ -4,6 +4,8 @@ mod bench;
 mod corpus;
 mod install;
 mod lint;
+mod mcp_client;
+mod new_engine;
 mod run;
 mod system;
 mod tools;
@@ -37,6 +39,22 @@ enum Task {
     },
     /// Install the packages and the command outside the checkout, and run code on each
     Install,
+    /// Run a long mix of good and bad programs on every engine, and look for wrong results and leaks
+    Soak {
+        #[arg(long, default_value_t = 100_000)]
+        runs: u64,
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
+    /// Call `runpen mcp` from the official Python client
+    McpClient,
+    /// Make the crate of a new engine, and enrol it in the command and the tests
+    NewEngine {
+        /// Lower-case letters and digits
+        name: String,
+        #[arg(long, default_value = "python", value_parser = ["python", "javascript", "shell"])]
+        language: String,
+    },
     /// Time runpen beside its peers
     Bench {
         /// Only the rows whose title holds this
@@ -58,13 +76,21 @@ fn main() -> Result<()> {
         Task::Test => {
             lint::all()?;
             install::independence()?;
-            cargo("test")?.arg("--no-fail-fast").run()
+            cargo("test")?.arg("--no-fail-fast").run()?;
+            mcp_client::run()
         }
         Task::Lint => lint::all(),
         Task::TestEngines { engines, cases } => {
             let chosen = [("RUNPEN_ENGINES", engines.join(",")), ("RUNPEN_CASES", cases)];
             cargo("test")?.args(["--test", "conformance"]).envs(chosen).run()
         }
+        Task::Soak { runs, seed } => {
+            let chosen =
+                [("RUNPEN_SOAK_RUNS", runs.to_string()), ("RUNPEN_SOAK_SEED", seed.to_string())];
+            cargo("test")?.args(["--test", "soak"]).envs(chosen).run()
+        }
+        Task::McpClient => mcp_client::run(),
+        Task::NewEngine { name, language } => new_engine::run(&name, &language),
         Task::Corpus { folder, engines } => corpus::run(&folder, &engines),
         Task::Install => install::check(),
         Task::Bench { rows, json, chart } => bench::run(&rows, json, chart),

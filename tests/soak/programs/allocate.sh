@@ -1,0 +1,2 @@
+text=x
+for _ in $(seq 29); do text=$text$text; done

@@ -1,0 +1,2 @@
+down() { down; }
+down
