@@ -42,6 +42,11 @@ fn compile_guest(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResu
     let mut text = |index| args.get_or_undefined(index).to_string(context);
     let [body, file, parameters] =
         [text(0)?, text(1)?, text(2)?].map(|it| it.to_std_string_lossy());
+    if lang_js::too_deep(&body).is_some() {
+        return Err(boa_engine::JsNativeError::syntax()
+            .with_message("Brackets are nested too deeply")
+            .into());
+    }
     compile(&body, &file, &parameters, context)
 }
 

@@ -16,7 +16,7 @@ use oxc::allocator::Allocator;
 use runtime_core::Value;
 
 pub use self::edits::Edits;
-pub use self::parse::SyntaxError;
+pub use self::parse::{SyntaxError, too_deep};
 
 /// What source is compiled as.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

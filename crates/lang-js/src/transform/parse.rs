@@ -67,9 +67,10 @@ pub(super) fn parse<'a>(
     })
 }
 
-/// Where brackets outside quotes pass the limit. Those in comments and regular expressions count
+/// Where brackets outside quotes nest too deeply to parse.
+/// Those in comments and regular expressions count
 /// too, so a closing one counts double, and strays cannot add up over a long file.
-fn too_deep(source: &str) -> Option<usize> {
+pub fn too_deep(source: &str) -> Option<usize> {
     let (mut depth, mut quote, mut escaped) = (0usize, None, false);
     source.bytes().position(|byte| {
         match (quote, byte) {
