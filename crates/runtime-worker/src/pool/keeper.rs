@@ -21,6 +21,9 @@ use crate::sys::shared::Shared;
 /// Workers forked ahead of time.
 pub(super) const SPARES: usize = 2;
 
+/// A template may be killed while it boots, which must not fail every caller that waits for it.
+const BOOT_TRIES: usize = 5;
+
 /// The key of the event that wakes the thread. Templates and workers count up from it.
 const NUDGE: u64 = 0;
 
@@ -193,7 +196,8 @@ impl Thread {
         let descriptors = [memory.as_fd(), theirs.as_fd()];
         if self.template.as_ref().is_none_or(|(_, template)| template.order(descriptors).is_err()) {
             self.template = None;
-            let template = Template::boot(&self.recipe)?;
+            let boot = || Template::boot(&self.recipe);
+            let template = (1..BOOT_TRIES).fold(boot(), |booted, _| booted.or_else(|_| boot()))?;
             // If it has died already, so has this worker, and the caller asks for another.
             template.order(descriptors).ok();
             self.template = Some((self.watch(&template.socket).map_err(failed)?, template));
