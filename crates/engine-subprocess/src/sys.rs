@@ -106,6 +106,17 @@ pub(crate) fn enter_landlock(ruleset: BorrowedFd) -> io::Result<()> {
         .map(drop)
 }
 
+/// Has `malloc` map each block of 16 MiB or more on its own, so that it costs only the pages that
+/// are touched. glibc would otherwise raise its thresholds just past the first that is freed.
+pub(crate) fn map_large_blocks() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: these only set parameters, under the allocator's own lock.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
+    }
+}
+
 /// Registers a descriptor with the current runtime until the result is dropped.
 pub(crate) fn watch(file: BorrowedFd, interest: Interest) -> io::Result<AsyncFd<BorrowedFd>> {
     // SAFETY: the borrow keeps the descriptor open, and the same, for as long as the result lives.

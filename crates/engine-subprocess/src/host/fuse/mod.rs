@@ -37,6 +37,8 @@ pub(super) fn serve(
     system: Vec<Entry>,
     dropped: CancellationToken,
 ) -> io::Result<()> {
+    // fuser takes a buffer of over 16 MiB for each session, and uses little of it.
+    crate::sys::map_large_blocks();
     let tree = Tree::new(files, system, dropped);
     let server = Server { tree, nodes: Mutex::new(Nodes::new()), listings: Mutex::default() };
     let run = || Session::from_fd(server, device, SessionACL::All, Config::default())?.run();
