@@ -1,2 +1,2 @@
 text=x
-for _ in $(seq 29); do text=$text$text; done
+for _ in {1..29}; do text=$text$text; done
