@@ -76,7 +76,7 @@ impl FileSystem for Bridge {
         intact::note_input(&content);
         match &self.text {
             Some(guard) => Ok(guard.admit(&path.to_string_lossy(), content)?),
-            None => Ok(rewrite::if_script(path, content)),
+            None => Ok(rewrite::if_script(path, content, &self.captures)),
         }
     }
 

@@ -151,7 +151,9 @@ async fn run(job: RunJob, setting: &Setting) -> Reply {
     if setting.governed {
         variables::declare_exported(&bash);
     }
-    execute(&mut bash, &source, options).await.map_or_else(|reply| reply, Reply::Exited)
+    execute(&mut bash, &source, &setting.captures, options)
+        .await
+        .map_or_else(|reply| reply, Reply::Exited)
 }
 
 async fn eval(job: EvalJob, setting: &Setting, kept: &mut Option<Session>) -> Reply {
@@ -191,7 +193,7 @@ async fn eval(job: EvalJob, setting: &Setting, kept: &mut Option<Session>) -> Re
     });
     variables::apply(&mut session, job.env, &setting.cwd, job.inputs);
     let before = setting.governed.then(|| variables::declare_exported(&session.bash));
-    let ended = execute(&mut session.bash, &source, ExecOptions::new()).await;
+    let ended = execute(&mut session.bash, &source, &setting.captures, ExecOptions::new()).await;
     if job.session {
         before.inspect(|before| variables::undo_denied(&mut session.bash, before));
         *kept = Some(session);
@@ -203,12 +205,17 @@ async fn eval(job: EvalJob, setting: &Setting, kept: &mut Option<Session>) -> Re
     }
 }
 
-async fn execute(bash: &mut Bash, source: &str, options: ExecOptions) -> Result<i32, Reply> {
+async fn execute(
+    bash: &mut Bash,
+    source: &str,
+    captures: &[String],
+    options: ExecOptions,
+) -> Result<i32, Reply> {
     intact::note_source(source);
     CANCEL.lock().insert(bash.cancellation_token()).store(false, Relaxed);
     let to = |stream| move |bytes: Vec<u8>| std::future::ready(emit(stream, &bytes));
     match bash
-        .execute(&rewrite::source(source))
+        .execute(&rewrite::source(source, captures))
         .options(options)
         .stdout_fn(to(Stream::Stdout))
         .stderr_fn(to(Stream::Stderr))

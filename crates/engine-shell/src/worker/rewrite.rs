@@ -1,8 +1,10 @@
-//! Source is respelled in two places where bashkit would silently do something else.
+//! Source is respelled in three places where bashkit would silently do something else.
 //!
 //! - In `a | while read x; do b; done`, a `b` that streams (`cat`, `grep`, `python3`) takes the pipe
 //!   from the loop even if it reads nothing. `read -d $'\n'` means the same as `read`, and empties
 //!   the pipe into the shell first.
+//! - In `a | { cat file; wc -l; }`, `cat` takes the pipe in the same way. `_=$(umask) cat` empties it
+//!   into the shell first, as bashkit does by itself for a function or a script.
 //! - A range of more than 10,000 numbers, such as `{1..20000}`, would be left as text.
 //!
 //! Scripts are respelled as they are read. bashkit tells of `bash file` beforehand but not of
@@ -30,11 +32,21 @@ const HARMLESS: [&str; 14] = [
     "return", "test", "true",
 ];
 
+/// Built-in commands that stream, and how many operands they have when they are sure to read.
+const STREAMING: [(&str, Option<usize>); 6] = [
+    ("cat", Some(0)),
+    ("grep", Some(1)),
+    ("seq", None),
+    ("sleep", None),
+    ("tools", None),
+    ("yes", None),
+];
+
 /// The operand of the command that has just started, if that runs a script.
 static SCRIPT: Mutex<Option<PathBuf>> = Mutex::new(None);
 
-pub(super) fn source(text: &str) -> Cow<'_, str> {
-    let places = candidates(text);
+pub(super) fn source<'a>(text: &'a str, captures: &[String]) -> Cow<'a, str> {
+    let places = candidates(text, captures);
     if places.is_empty() || text.contains(MARK) {
         return text.into();
     }
@@ -42,12 +54,12 @@ pub(super) fn source(text: &str) -> Cow<'_, str> {
     let script = Parser::with_fuel(&marked, usize::MAX).parse_recovering().0;
     let tree = serde_json::to_value(script.commands).unwrap_or_default();
     let mut found = Found { text, places: &places, edits: BTreeMap::new() };
-    found.stage(&tree);
+    found.stage(&tree, false);
     splice(text, found.edits.into_iter().map(|(n, new)| (&places[n], new))).into()
 }
 
 /// Respells the code that `eval` and `bash -c` are given, and notes a script's name.
-pub(super) fn watch(mut command: ToolEvent) -> HookAction<ToolEvent> {
+pub(super) fn watch(mut command: ToolEvent, captures: &[String]) -> HookAction<ToolEvent> {
     let first = command.args.iter().position(|arg| !arg.starts_with('-') && arg != "pipefail");
     let is_code = |at| {
         command.name == "eval" || command.args[..at].iter().any(|flag: &String| flag.ends_with('c'))
@@ -57,7 +69,7 @@ pub(super) fn watch(mut command: ToolEvent) -> HookAction<ToolEvent> {
         _ => None,
     };
     match first.filter(|_| ["bash", "sh", "source", ".", "eval"].contains(&&*command.name)) {
-        Some(at) if is_code(at) => command.args[at] = source(&command.args[at]).into(),
+        Some(at) if is_code(at) => command.args[at] = source(&command.args[at], captures).into(),
         Some(at) => *SCRIPT.lock() = Path::new(&command.args[at]).file_name().map(PathBuf::from),
         None => {}
     }
@@ -65,17 +77,27 @@ pub(super) fn watch(mut command: ToolEvent) -> HookAction<ToolEvent> {
 }
 
 /// A file's content, respelled if it is being read to be run.
-pub(super) fn if_script(path: &Path, content: Vec<u8>) -> Vec<u8> {
+pub(super) fn if_script(path: &Path, content: Vec<u8>, captures: &[String]) -> Vec<u8> {
     let script = SCRIPT.lock().take_if(|name| path.ends_with(name));
     match script.and_then(|_| str::from_utf8(&content).ok()) {
-        Some(text) => source(&super::as_typed(text)).as_bytes().into(),
+        Some(text) => source(&super::as_typed(text), captures).as_bytes().into(),
         None => content,
     }
 }
 
-fn candidates(text: &str) -> Vec<Range<usize>> {
+fn candidates(text: &str, captures: &[String]) -> Vec<Range<usize>> {
+    let opens_group = |rest: &str| {
+        let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "&\\".contains(c));
+        ["{", "(", "#", "case", "for", "if", "until", "while"].iter().any(|it| rest.starts_with(it))
+    };
+    let pipes_into_group = text.split('|').skip(1).any(opens_group);
+    let streams = |word: &str| {
+        STREAMING.iter().any(|(name, _)| *name == word) || captures.iter().any(|name| name == word)
+    };
+    let is_wanted =
+        |word: &&str| *word == "read" || is_script(word) || (pipes_into_group && streams(word));
     let words = text.split(|c: char| !c.is_alphanumeric() && !"_-./".contains(c));
-    let commands = words.filter(|word| *word == "read" || is_script(word)).map(|word| {
+    let commands = words.filter(is_wanted).map(|word| {
         let start = word.as_ptr().addr() - text.as_ptr().addr();
         start..start + word.len()
     });
@@ -131,14 +153,23 @@ struct Found<'a> {
 struct Stage {
     reads: Vec<usize>,
     may_take_pipe: bool,
+    /// Commands that would take the pipe, and might not read it.
+    takers: Vec<usize>,
+    /// How many commands may read it.
+    readers: usize,
 }
 
 impl<'a> Found<'a> {
-    fn stage(&mut self, node: &Node) {
+    fn stage(&mut self, node: &Node, is_piped: bool) {
         let mut stage = Stage::default();
         self.visit(node, &mut stage);
         if stage.may_take_pipe {
             self.edits.extend(stage.reads.into_iter().map(|n| (n, r"read -d $'\n'".into())));
+        }
+        if is_piped && stage.readers > 1 && node.get("Compound").is_some() {
+            let drained =
+                |n: usize| (n, format!("_=$(umask) {}", &self.text[self.places[n].clone()]));
+            self.edits.extend(stage.takers.into_iter().map(drained));
         }
     }
 
@@ -147,7 +178,7 @@ impl<'a> Found<'a> {
             stage.may_take_pipe = true;
             // Only the first reads what the shell round it reads.
             stages.iter().take(1).for_each(|first| self.visit(first, stage));
-            return stages.iter().skip(1).for_each(|later| self.stage(later));
+            return stages.iter().skip(1).for_each(|later| self.stage(later, true));
         }
         if let Some(args) = node["Simple"]["args"].as_array() {
             let name = literal(&node["Simple"]["name"]);
@@ -157,6 +188,8 @@ impl<'a> Found<'a> {
             };
             let marked =
                 name.filter(|name| is_one_mark(name)).and_then(|name| self.marks(name).next());
+            let may_read = name.is_none_or(|name| !HARMLESS.contains(&name));
+            stage.readers += usize::from(may_read);
             match marked {
                 Some((n, "read")) => stage.reads.extend((!has_own_way()).then_some(n)),
                 Some((n, path)) if is_script(path) => {
@@ -166,7 +199,16 @@ impl<'a> Found<'a> {
                         self.edits.insert(n, format!("$(: {ANNOUNCE} {path}){path}"));
                     }
                 }
-                _ => stage.may_take_pipe |= name.is_none_or(|name| !HARMLESS.contains(&name)),
+                Some((n, word)) if !word.starts_with('{') => {
+                    stage.may_take_pipe = true;
+                    let is_option =
+                        |arg: &&Node| literal(arg).is_some_and(|it| it.starts_with('-'));
+                    let operands = args.len() - args.iter().filter(is_option).count();
+                    stage
+                        .takers
+                        .extend((!STREAMING.contains(&(word, Some(operands)))).then_some(n));
+                }
+                _ => stage.may_take_pipe |= may_read,
             }
         }
         for words in [&node["Simple"]["args"], &node["For"]["words"], &node["Array"]] {

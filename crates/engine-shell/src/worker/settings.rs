@@ -45,7 +45,10 @@ pub(super) fn builder<'e>(
     let builder = Bash::builder()
         .fs(Arc::new(Bridge { text: None, captures: captures.clone() }))
         .before_tool(Box::new(super::devices::watch))
-        .before_tool(Box::new(super::rewrite::watch))
+        .before_tool(Box::new({
+            let captures = captures.clone();
+            move |command| super::rewrite::watch(command, &captures)
+        }))
         .rootfs(false)
         .cwd(cwd);
     let builder = builder
