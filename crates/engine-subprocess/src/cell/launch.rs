@@ -156,7 +156,8 @@ pub(super) fn from_template(nursery: &Nursery, plan: &Plan, cell: &Cell) -> io::
     let limits =
         limits(nursery, plan).into_iter().map(|(kind, value)| format!("{}={value} ", kind as u32));
     plan::send(template, &limits.collect::<String>(), &descriptors)?;
-    // It answers once it has forked, and never if it has died.
+    // With no copy of its end here, the template's death ends the wait for its answer.
+    drop(theirs);
     plan::receive::<i32>(&ours)?.ok_or(io::ErrorKind::BrokenPipe)?;
     Ok(ours)
 }

@@ -8,6 +8,7 @@ use engine_subprocess::{Settings, SubprocessPool, pool};
 use runtime_core::fs::{DiskMount, Mode};
 use runtime_core::policy::{Hook, Operation, Policy, Target, Verdict};
 use runtime_core::{Collect, EvalArgs, Language, RunArgs, async_trait};
+use rustix::process::{Pid, Signal, getpid, kill_process};
 
 use crate::{on, printed, run};
 
@@ -167,4 +168,30 @@ async fn policy_is_applied_or_the_call_refused() {
     assert!(result.stdout == b"open" && result.stderr_text().contains("Permission denied"));
     let session = workspace.eval(Language::Shell, EvalArgs::new("a=1").session("s")).await;
     assert!(session.unwrap_err().to_string().contains("pre_session"));
+}
+
+#[tokio::test]
+async fn a_run_survives_a_template_that_dies_before_it_forks() {
+    let pool = SubprocessPool::new(Language::Python, Settings::default().preload("colorsys"));
+    let workspace = on(&pool).build().unwrap();
+    assert_eq!(printed(&workspace, RunArgs::code("print(1)")).await, "1\n");
+
+    let parent = |pid: i32| {
+        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+        stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse::<i32>().ok()
+    };
+    let is_template = |&pid: &i32| {
+        let words = std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        words.contains("colorsys") && parent(pid).and_then(parent) == Some(getpid().as_raw_pid())
+    };
+    let all = std::fs::read_dir("/proc").unwrap().flatten();
+    let mut pids = all.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let template = pids.find(is_template).and_then(Pid::from_raw).unwrap();
+
+    kill_process(template, Signal::STOP).unwrap();
+    let kill = async {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        kill_process(template, Signal::KILL).unwrap();
+    };
+    assert_eq!(tokio::join!(printed(&workspace, RunArgs::code("print(2)")), kill).0, "2\n");
 }
