@@ -96,7 +96,7 @@ async fn the_lines_input_is_read_only_by_what_reads_it() {
 
 #[tokio::test]
 async fn stages_share_the_lines_deadline_and_quotas() {
-    let limits = Limits { timeout: Duration::from_secs(2), files_created: 2, ..Limits::default() };
+    let limits = Limits::default().timeout(Duration::from_secs(2)).files_created(2);
     let workspace = runpen::builder().limits(limits).build().unwrap();
     let slow = line(
         &workspace,

@@ -18,7 +18,7 @@ async fn a_session_outlives_a_deadline() {
     let workspace = runpen::builder().build().unwrap();
     let step = |code: &str| EvalArgs::new(code).session("s");
     workspace.eval(Language::Python, step("import asyncio, time; x = 1")).await.unwrap();
-    let brief = Limits { timeout: Duration::from_millis(100), ..Default::default() };
+    let brief = Limits::default().timeout(Duration::from_millis(100));
     for code in [
         "while True: pass",
         "time.sleep(60)",
@@ -38,18 +38,14 @@ async fn a_file_far_larger_than_the_guests_memory_streams() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::File::create(folder.path().join("big")).unwrap().set_len(1 << 30).unwrap();
     let builder = runpen::builder().mount("/w", DiskMount::open(&folder).unwrap(), Mode::ReadOnly);
-    let workspace =
-        builder.limits(Limits { memory: Some(8 << 20), ..Default::default() }).build().unwrap();
+    let workspace = builder.limits(Limits::default().memory(8 << 20)).build().unwrap();
     let code = "f = open('big', 'rb'); print(sum(map(len, iter(lambda: f.read(1 << 20), b''))))";
     assert_eq!(printed(&workspace, code).await, format!("{}\n", 1 << 30));
 }
 
 #[tokio::test]
 async fn memory_freed_in_one_size_of_object_serves_another() {
-    let workspace = runpen::builder()
-        .limits(Limits { memory: Some(48 << 20), ..Default::default() })
-        .build()
-        .unwrap();
+    let workspace = runpen::builder().limits(Limits::default().memory(48 << 20)).build().unwrap();
     let code = "print([len([bytes(size) for _ in range(24_000_000 // (size + 24))]) > 0 for size in (40, 200, 400, 9000, 64)])";
     assert_eq!(printed(&workspace, code).await, "[True, True, True, True, True]\n");
 }

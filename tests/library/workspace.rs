@@ -54,17 +54,14 @@ async fn runs_past_the_pools_limit_queue() {
             Ok(Value::Bool(running.fetch_sub(1, SeqCst) <= 2))
         }
     });
-    let workspace = on_pool(PoolLimits { concurrent_runs: 2, ..Default::default() })
-        .tool(count)
-        .build()
-        .unwrap();
+    let workspace = on_pool(PoolLimits::default().concurrent_runs(2)).tool(count).build().unwrap();
     let runs = (0..20).map(|_| printed(&workspace, "import tools; print(tools.count())"));
     assert_eq!(join_all(runs).await, ["True\n"; 20]);
 }
 
 #[tokio::test]
 async fn a_session_past_the_pools_limit_is_refused_until_one_closes() {
-    let workspace = on_pool(PoolLimits { sessions: 1, ..Default::default() }).build().unwrap();
+    let workspace = on_pool(PoolLimits::default().sessions(1)).build().unwrap();
     let open = |id| workspace.eval(Language::Python, EvalArgs::new("1").session(id));
     open("a").await.unwrap();
     let refused = open("b").await.unwrap_err();
@@ -97,7 +94,7 @@ async fn a_sink_or_an_input_that_stalls_cannot_hold_off_the_deadline() {
         }
     }
     let workspace = runpen::builder()
-        .limits(Limits { timeout: Duration::from_millis(200), ..Default::default() })
+        .limits(Limits::default().timeout(Duration::from_millis(200)))
         .build()
         .unwrap();
     let (_silent, reader) = tokio::io::duplex(1);

@@ -63,7 +63,7 @@ pub(crate) fn source(program: &str, language: Language) -> String {
 }
 
 pub(crate) fn builder(engine: &EngineInfo) -> WorkspaceBuilder {
-    let limits = Limits { timeout: PATIENCE, ..Limits::default() };
+    let limits = Limits::default().timeout(PATIENCE);
     Workspace::builder().shared_runtime(engine.runtime().unwrap()).limits(limits)
 }
 

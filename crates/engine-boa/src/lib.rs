@@ -21,7 +21,7 @@ mod native;
 
 use std::sync::{Arc, LazyLock};
 
-pub use interpreter::Boa;
+use interpreter::Boa;
 use runtime_core::engine::EngineRuntime;
 use runtime_worker::WorkerPool;
 

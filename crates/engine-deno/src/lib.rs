@@ -20,7 +20,7 @@ mod native;
 
 use std::sync::{Arc, LazyLock};
 
-pub use interpreter::Deno;
+use interpreter::Deno;
 use runtime_core::engine::EngineRuntime;
 use runtime_worker::WorkerPool;
 

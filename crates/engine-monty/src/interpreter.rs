@@ -5,7 +5,7 @@ use monty_types::{
     CompileOptions, ExcType, MontyException, MontyObject, ResourceLimits, ResourceTracker,
 };
 use runtime_core::engine::{Descriptor, EvalJob, FailureKind, Job, Reply, RunJob, Source};
-use runtime_core::{Capabilities, Dialect, Env, Language, Map, Reach, Stream};
+use runtime_core::{Dialect, Env, Language, Map, Reach, Stream};
 use runtime_worker::{Interpreter, host};
 
 use crate::convert::{self, Refusal};
@@ -28,19 +28,13 @@ pub struct Monty {
 runtime_worker::register!(Monty);
 
 impl Interpreter for Monty {
-    const DESCRIPTOR: Descriptor = Descriptor {
-        name: "monty",
-        language: Language::Python,
-        captures: lang_python::CAPTURES,
-        reach: Reach::Workspace,
-        capabilities: Capabilities::NONE,
-        idle_switches: lang_python::IDLE_SWITCHES,
-        interruptible: true,
-        import_hint: Some(
+    const DESCRIPTOR: Descriptor = Descriptor::new("monty", Language::Python)
+        .idle_switches(lang_python::IDLE_SWITCHES)
+        .interruptible(true)
+        .import_hint(
             "the monty engine has only a few modules and imports no file; try the wasi engine, or \
              the subprocess engine for installed packages",
-        ),
-    };
+        );
 
     fn boot() -> Result<Self, String> {
         let mut monty = Self::default();

@@ -27,7 +27,7 @@ mod tools;
 
 use std::sync::{Arc, LazyLock};
 
-pub use interpreter::Monty;
+use interpreter::Monty;
 use runtime_core::engine::EngineRuntime;
 use runtime_worker::WorkerPool;
 

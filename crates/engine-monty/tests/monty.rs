@@ -76,7 +76,7 @@ async fn deep_source_is_a_syntax_error() {
 async fn a_session_keeps_its_heap_through_a_timeout() {
     let workspace = workspace();
     let step = async |code, seconds| {
-        let limits = Limits { timeout: Duration::from_secs_f64(seconds), ..Limits::default() };
+        let limits = Limits::default().timeout(Duration::from_secs_f64(seconds));
         let args = EvalArgs::new(code).session("s").limits(limits);
         workspace.eval(Language::Python, args).await.unwrap()
     };

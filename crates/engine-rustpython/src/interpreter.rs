@@ -1,7 +1,7 @@
 //! RustPython as a worker's interpreter: hands each job to lang-python's driver.
 
 use runtime_core::engine::{Descriptor, Job, Reply, RunJob, Source};
-use runtime_core::{Capabilities, Dialect, Env, Language, Reach};
+use runtime_core::{Capabilities, Dialect, Env, Language};
 use runtime_worker::Interpreter;
 use rustpython_vm::builtins::PyBaseExceptionRef;
 use rustpython_vm::{AsObject, PyObjectRef, VirtualMachine};
@@ -21,20 +21,14 @@ pub struct RustPython {
 runtime_worker::register!(RustPython);
 
 impl Interpreter for RustPython {
-    const DESCRIPTOR: Descriptor = Descriptor {
-        name: "rustpython",
-        language: Language::Python,
-        captures: lang_python::CAPTURES,
-        reach: Reach::Workspace,
-        capabilities: Capabilities { modules: true, ..Capabilities::NONE },
-        idle_switches: lang_python::IDLE_SWITCHES,
-        // The machine looks for signals only when it is built with access to the host's system.
-        interruptible: false,
-        import_hint: Some(
+    // Not interruptible: the machine looks for signals only if it has access to the host's system.
+    const DESCRIPTOR: Descriptor = Descriptor::new("rustpython", Language::Python)
+        .capabilities(Capabilities::NONE.modules(true))
+        .idle_switches(lang_python::IDLE_SWITCHES)
+        .import_hint(
             "the rustpython engine has only its own standard library; try the wasi engine, or the \
              subprocess engine for installed packages",
-        ),
-    };
+        );
     const STACK_BYTES: usize = 256 << 20;
 
     fn boot() -> Result<Self, String> {

@@ -37,7 +37,7 @@ mod sort;
 
 use std::sync::{Arc, LazyLock};
 
-pub use interpreter::RustPython;
+use interpreter::RustPython;
 use runtime_core::engine::EngineRuntime;
 use runtime_worker::WorkerPool;
 

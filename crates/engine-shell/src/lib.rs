@@ -20,7 +20,7 @@ mod worker;
 
 use std::sync::{Arc, LazyLock};
 
-pub use host::{ShellGuest, ShellPool};
+pub use host::ShellPool;
 use runtime_core::engine::EngineRuntime;
 
 /// One workspace's handle on a [`ShellPool`].

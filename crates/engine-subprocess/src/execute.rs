@@ -12,7 +12,7 @@ use runtime_core::{
 };
 
 use crate::folder::TempFolder;
-use crate::{Process, SubprocessPool};
+use crate::host::{Process, SubprocessPool};
 
 /// The host's variables that code gets by default.
 const PASSED: &[&str] = &["PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TERM"];
@@ -23,6 +23,8 @@ const REPLACED: &[&str] = &["HOME", "TMPDIR", "PWD", "OLDPWD"];
 
 /// The options of [`execute_code`].
 #[derive(Clone)]
+#[non_exhaustive]
+#[must_use]
 pub struct ExecuteOptions {
     /// Wall time. Default: 30 s.
     pub timeout: Duration,
@@ -52,6 +54,44 @@ impl Default for ExecuteOptions {
             cancel: None,
             pool: None,
         }
+    }
+}
+
+impl ExecuteOptions {
+    /// Sets the time limit.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Sets how many characters of output are kept.
+    pub fn max_output_chars(self, max_output_chars: usize) -> Self {
+        Self { max_output_chars, ..self }
+    }
+
+    /// Runs in this folder of the host, which the code may write.
+    pub fn cwd(self, cwd: impl Into<PathBuf>) -> Self {
+        Self { cwd: Some(cwd.into()), ..self }
+    }
+
+    /// Sets an environment variable.
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.env.insert(name.into(), value.into());
+        self
+    }
+
+    /// Passes the host's variables too, except those whose name suggests a secret.
+    pub fn inherit_env(self, inherit_env: bool) -> Self {
+        Self { inherit_env, ..self }
+    }
+
+    /// Stops the code when `token` is cancelled.
+    pub fn cancel(self, token: CancellationToken) -> Self {
+        Self { cancel: Some(token), ..self }
+    }
+
+    /// Runs on this pool.
+    pub fn pool(self, pool: Arc<SubprocessPool>) -> Self {
+        Self { pool: Some(pool), ..self }
     }
 }
 
@@ -134,16 +174,16 @@ async fn run(
     let mut builder = Workspace::builder()
         .runtime(EngineRuntime::on(Arc::new(InOwnFolder { pool, own: own.clone() })))
         .mount(&own, DiskMount::open(&own)?, Mode::ReadWrite)
-        .limits(Limits {
-            timeout: options.timeout,
-            output: OutputLimit::Chars(options.max_output_chars),
-            disk_growth: if options.cwd.is_some() {
-                default.disk_growth
-            } else {
-                default.held_bytes
-            },
-            ..default
-        });
+        .limits(
+            default
+                .timeout(options.timeout)
+                .output(OutputLimit::Chars(options.max_output_chars))
+                .disk_growth(if options.cwd.is_some() {
+                    default.disk_growth
+                } else {
+                    default.held_bytes
+                }),
+        );
     builder = match &options.cwd {
         Some(cwd) => {
             let (mount, cwd) = (DiskMount::open(cwd)?, cwd.canonicalize()?);

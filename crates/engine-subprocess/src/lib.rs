@@ -26,7 +26,7 @@ use std::sync::{Arc, OnceLock};
 pub use execute::{
     ExecuteOptions, ExecuteResult, detect_language, execute_code, is_supported_language,
 };
-pub use host::{Process, SubprocessPool};
+pub use host::SubprocessPool;
 use runtime_core::Language;
 use runtime_core::engine::EngineRuntime;
 pub use settings::{Confinement, Settings};

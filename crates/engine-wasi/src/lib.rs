@@ -37,7 +37,7 @@ mod ticker;
 
 use std::sync::{Arc, LazyLock};
 
-pub use pool::{WasiGuest, WasiPool};
+pub use pool::WasiPool;
 use runtime_core::PoolLimits;
 use runtime_core::engine::EngineRuntime;
 

@@ -41,7 +41,7 @@ impl Mount for Library {
         };
         let mut entries: Vec<_> = below(path).map(entry).collect();
         entries.dedup();
-        Ok(entries.into_iter().map(|(name, kind)| DirEntry { name: name.into(), kind }).collect())
+        Ok(entries.into_iter().map(|(name, kind)| DirEntry::new(name, kind)).collect())
     }
 
     async fn open(&self, path: &Path, _: OpenOptions) -> FsResult<Box<dyn MountFile>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use runtime_core::engine::{Capacity, Descriptor, Engine, Guest, Host, Job, Reply};
 use runtime_core::fs::{Mode, MountPoint};
-use runtime_core::{Capabilities, Error, Language, PoolLimits, Reach, Result, async_trait};
+use runtime_core::{Capabilities, Error, Language, PoolLimits, Result, async_trait};
 
 use crate::abi::HOME;
 use crate::instance::Instance;
@@ -14,19 +14,14 @@ use crate::library::Library;
 /// Restored instances kept for the next runs. Each holds up to 4 MiB.
 const MOST_IDLE: usize = 16;
 
-static DESCRIPTOR: Descriptor = Descriptor {
-    name: "wasi",
-    language: Language::Python,
-    captures: lang_python::CAPTURES,
-    reach: Reach::Workspace,
-    capabilities: Capabilities { modules: true, ..Capabilities::NONE },
-    idle_switches: lang_python::IDLE_SWITCHES,
-    interruptible: true,
-    import_hint: Some(
+static DESCRIPTOR: Descriptor = Descriptor::new("wasi", Language::Python)
+    .capabilities(Capabilities::NONE.modules(true))
+    .idle_switches(lang_python::IDLE_SWITCHES)
+    .interruptible(true)
+    .import_hint(
         "the wasi engine has the standard library and mounted pure-Python code; \
          the subprocess engine runs the host's Python, with its packages and threads",
-    ),
-};
+    );
 
 type Idle = Arc<Mutex<Vec<Instance>>>;
 

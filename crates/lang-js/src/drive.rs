@@ -1,7 +1,7 @@
 //! The outer half of the event loop, which alternates the driver with the engine's microtasks.
 
 use runtime_core::engine::{Descriptor, Job, Reply, RunJob, Source};
-use runtime_core::{Capabilities, Dialect, Language, Limit, Reach, Value};
+use runtime_core::{Dialect, Language, Limit, Value};
 use runtime_worker::host;
 
 use crate::services;
@@ -33,20 +33,14 @@ pub struct Unwound(pub String);
 
 /// The descriptor of an engine that runs this driver.
 pub const fn descriptor(name: &'static str) -> Descriptor {
-    Descriptor {
-        name,
-        language: Language::JavaScript,
-        captures: &["node", "js"],
-        reach: Reach::Workspace,
-        capabilities: Capabilities::NONE,
-        idle_switches: &[
+    Descriptor::new(name, Language::JavaScript)
+        .idle_switches(&[
             "--enable-source-maps",
             "--experimental-strip-types",
             "--experimental-transform-types",
-        ],
-        interruptible: true,
-        import_hint: Some("the subprocess engine runs real Node (--engine subprocess)"),
-    }
+        ])
+        .interruptible(true)
+        .import_hint("the subprocess engine runs real Node (--engine subprocess)")
 }
 
 /// Does a job.

@@ -20,7 +20,10 @@ mod transform;
 pub use drive::{Entry, Realm, Unwound, descriptor, execute, rehearse};
 use include_dir::{Dir, include_dir};
 pub use services::{Thrown, allocation_failed, serve};
-pub use transform::{Edits, Goal, Stripped, SyntaxError, strip_types, too_deep, transform};
+// For runpen's own engines, and no promise.
+#[doc(hidden)]
+pub use transform::{Edits, too_deep};
+pub use transform::{Goal, Stripped, SyntaxError, strip_types, transform};
 
 /// The body of a function of `native`. It returns a `require` for the files of [`library`], of
 /// which `main` has the functions that [`Entry`] names, `raise`, `track` and `prepareStack`.

@@ -57,8 +57,5 @@ pub const DRIVER: &[Module] = driver![
     "values"
 ];
 
-/// The command words that a Python runtime claims in a shell line.
-pub const CAPTURES: &[&str] = &["python3", "python"];
-
 /// Switches that ask for what the driver does anyway: no buffering, no bytecode files, no banner.
 pub const IDLE_SWITCHES: &[&str] = &["-u", "-B", "-q"];

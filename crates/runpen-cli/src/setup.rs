@@ -51,13 +51,11 @@ impl Options {
     }
 
     fn limits(&self) -> Limits {
-        let default = Limits::default();
-        Limits {
-            timeout: self.timeout.unwrap_or(default.timeout),
-            memory: self.memory,
-            output: self.max_output.map_or(default.output, OutputLimit::Chars),
-            ..default
-        }
+        let mut limits = Limits::default();
+        limits.timeout = self.timeout.unwrap_or(limits.timeout);
+        limits.memory = self.memory;
+        limits.output = self.max_output.map_or(limits.output, OutputLimit::Chars);
+        limits
     }
 
     fn with_engines(&self, mut builder: WorkspaceBuilder) -> Result<WorkspaceBuilder> {

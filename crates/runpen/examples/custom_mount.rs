@@ -30,9 +30,7 @@ impl Mount for Tables {
     }
 
     async fn read_dir(&self, _root: &Path) -> FsResult<Vec<DirEntry>> {
-        Ok((1..=9)
-            .map(|number| DirEntry { name: number.to_string().into(), kind: FileKind::File })
-            .collect())
+        Ok((1..=9).map(|number| DirEntry::new(number.to_string(), FileKind::File)).collect())
     }
 
     async fn open(&self, path: &Path, _: OpenOptions) -> FsResult<Box<dyn MountFile>> {

@@ -120,9 +120,7 @@ async fn call(
     (args.args, args.switches, args.options) = (step.args.clone(), step.switches.clone(), options);
     args.stdin = step.stdin.as_deref().map(Into::into).unwrap_or_default();
     Ok(match workspace.run(case.syntax.0, args).await {
-        Ok(transcript) => {
-            Observed::Ended(Box::new(EvalResult { transcript, ..Default::default() }), None)
-        }
+        Ok(transcript) => Observed::Ended(Box::new(transcript.into()), None),
         Err(error) => Observed::Refused(error.to_string()),
     })
 }
@@ -148,10 +146,7 @@ async fn evaluate(
     Ok(match result {
         Ok(result) => Observed::Ended(Box::new(result), None),
         Err(error) => match error.transcript {
-            Some(transcript) => Observed::Ended(
-                Box::new(EvalResult { transcript: *transcript, ..Default::default() }),
-                Some(error.kind),
-            ),
+            Some(transcript) => Observed::Ended(Box::new((*transcript).into()), Some(error.kind)),
             None => Observed::Refused(error.message),
         },
     })

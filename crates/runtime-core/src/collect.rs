@@ -13,6 +13,7 @@ const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 /// Which of the files that a call wrote to put in its result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Collect {
     /// Extensions, in lower case and without the dot.
     pub extensions: &'static [&'static str],
@@ -24,6 +25,7 @@ pub struct Collect {
 
 /// A file that a call wrote.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Collected {
     /// Its guest path.
     pub path: PathBuf,
@@ -32,6 +34,15 @@ pub struct Collected {
 }
 
 impl Collect {
+    /// Up to `max_files` files with one of `extensions`, and `max_bytes` of their content.
+    pub const fn new(
+        extensions: &'static [&'static str],
+        max_files: usize,
+        max_bytes: u64,
+    ) -> Self {
+        Self { extensions, max_files, max_bytes }
+    }
+
     pub(crate) fn note(&self, path: &Path, paths: &mut Vec<PathBuf>) {
         let wanted = path
             .extension()

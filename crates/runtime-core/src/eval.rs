@@ -75,6 +75,7 @@ impl fmt::Display for SessionId {
 
 /// A value and its transcript, to which it dereferences.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub struct EvalResult {
     /// The last expression. `None` is "no value": the code ended in a statement, or failed.
     pub value: Option<Value>,
@@ -88,6 +89,13 @@ pub struct EvalResult {
     pub session_reset: bool,
     /// Output, exit code and outcome.
     pub transcript: RunResult,
+}
+
+impl From<RunResult> for EvalResult {
+    /// A transcript with no value.
+    fn from(transcript: RunResult) -> Self {
+        Self { transcript, ..Self::default() }
+    }
 }
 
 impl Deref for EvalResult {

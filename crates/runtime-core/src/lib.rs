@@ -37,6 +37,7 @@ mod limits;
 pub mod policy;
 mod run;
 mod runtime;
+mod setters;
 mod streams;
 mod tools;
 mod value;

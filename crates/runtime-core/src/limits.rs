@@ -6,16 +6,18 @@ use std::time::Duration;
 use bytesize::ByteSize;
 
 use crate::Reach;
+use crate::setters::setters;
 
 const MIB: u64 = 1 << 20;
 
 /// What one run, one call of a session or one shell line may use. All are on by default.
 ///
 /// ```
-/// let limits = runtime_core::Limits { tool_calls: 10, ..Default::default() };
+/// let limits = runtime_core::Limits::default().tool_calls(10).memory(64 << 20);
 /// assert_eq!(limits.timeout.as_secs(), 30);
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Limits {
     /// Wall time, not counting time spent queued. Default: 30 s.
     pub timeout: Duration,
@@ -66,6 +68,21 @@ impl Default for Limits {
 }
 
 impl Limits {
+    setters! {
+        timeout: Duration,
+        memory: u64 => Some,
+        output: OutputLimit,
+        held_bytes: u64,
+        disk_growth: u64,
+        files_created: u64,
+        open_files: u64,
+        source_bytes: u64,
+        value_bytes: u64,
+        value_depth: usize,
+        tool_calls: u64,
+        tool_calls_in_flight: usize,
+    }
+
     /// The memory limit in bytes for a runtime of this reach.
     pub fn memory_for(&self, reach: Reach) -> u64 {
         self.memory.unwrap_or(match reach {
@@ -77,6 +94,7 @@ impl Limits {
 
 /// How much output a result keeps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum OutputLimit {
     /// This many bytes.
     Bytes(usize),
@@ -95,6 +113,7 @@ impl fmt::Display for OutputLimit {
 
 /// What all the runtimes on one pool may use together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct PoolLimits {
     /// Runs at once; the rest queue. Each may use its whole memory limit. Default: 256.
     pub concurrent_runs: usize,
@@ -106,6 +125,10 @@ impl Default for PoolLimits {
     fn default() -> Self {
         Self { concurrent_runs: 256, sessions: 4096 }
     }
+}
+
+impl PoolLimits {
+    setters!(concurrent_runs: usize, sessions: usize);
 }
 
 /// A limit that was reached, with its value. Its message names the setting that raises it.

@@ -33,6 +33,7 @@ pub struct RunArgs {
 
 /// Where a program's source comes from.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Program {
     /// Text, as with `python3 -c`.
     Code(String),
@@ -106,6 +107,7 @@ impl RunArgs {
 
 /// How a run ended, and what it printed.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct RunResult {
     /// Captured standard output; empty if it was streamed.
     pub stdout: Vec<u8>,
@@ -194,6 +196,7 @@ impl Outcome {
 /// How much was cut from the middle of each stream, in the unit of the
 /// [`OutputLimit`](crate::OutputLimit).
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Truncated {
     /// Cut from standard output.
     pub stdout: u64,

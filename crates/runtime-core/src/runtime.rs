@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 
 use crate::fs::Resolver;
+use crate::setters::setters;
 use crate::{
     Dispatch, EvalArgs, EvalError, EvalResult, Language, Result, RunArgs, RunResult, SessionId,
     Stages,
@@ -91,6 +92,7 @@ impl Reach {
 
 /// What a runtime can do beyond running code. Claiming one enrols it in those conformance cases.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Capabilities {
     /// Runs a module by name (`-m`).
     pub modules: bool,
@@ -103,7 +105,9 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
-    /// No capability; for use in constants.
+    /// No capability. Add some with the setters: `Capabilities::NONE.modules(true)`.
     pub const NONE: Self =
         Self { modules: false, switches: false, threads: false, processes: false };
+
+    setters!(modules: bool, switches: bool, threads: bool, processes: bool);
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use runtime_core::engine::{Descriptor, EngineRuntime, FailureKind, Job, Reply};
-use runtime_core::{Capabilities, Language, Reach, Stream};
+use runtime_core::{Language, Stream};
 use runtime_worker::{Interpreter, WorkerPool, host};
 
 /// A template process and its workers, which any number of workspaces can share.
@@ -24,16 +24,7 @@ pub struct Sample;
 runtime_worker::register!(Sample);
 
 impl Interpreter for Sample {
-    const DESCRIPTOR: Descriptor = Descriptor {
-        name: "sample",
-        language: Language::Python,
-        captures: &["python3", "python"],
-        reach: Reach::Workspace,
-        capabilities: Capabilities::NONE,
-        idle_switches: &[],
-        interruptible: false,
-        import_hint: None,
-    };
+    const DESCRIPTOR: Descriptor = Descriptor::new("sample", Language::Python);
 
     fn boot() -> Result<Self, String> {
         Ok(Self)

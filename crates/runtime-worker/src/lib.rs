@@ -7,23 +7,14 @@
 //!
 //! ```
 //! use runtime_core::engine::{Descriptor, EngineRuntime, Job, Reply};
-//! use runtime_core::{Capabilities, EvalArgs, Evaluator, Language, Reach, Stream};
+//! use runtime_core::{EvalArgs, Evaluator, Language, Stream};
 //! use runtime_worker::{Interpreter, WorkerPool, host};
 //!
 //! struct Shout;
 //! runtime_worker::register!(Shout);
 //!
 //! impl Interpreter for Shout {
-//!     const DESCRIPTOR: Descriptor = Descriptor {
-//!         name: "shout",
-//!         language: Language::Python,
-//!         captures: &[],
-//!         reach: Reach::Workspace,
-//!         capabilities: Capabilities::NONE,
-//!         idle_switches: &[],
-//!         interruptible: false,
-//!         import_hint: None,
-//!     };
+//!     const DESCRIPTOR: Descriptor = Descriptor::new("shout", Language::Python);
 //!
 //!     fn boot() -> Result<Self, String> {
 //!         Ok(Self)
@@ -53,7 +44,7 @@ mod channel;
 mod interpreter;
 mod pool;
 mod sys;
-pub mod wire;
+mod wire;
 mod worker;
 
 pub use interpreter::{Interpreter, Registered};

@@ -30,7 +30,7 @@ use parking_lot::Mutex;
 use runtime_core::engine::{
     CallError, Descriptor, EvalJob, FailureKind, Job, Reply, RunJob, Source,
 };
-use runtime_core::{Capabilities, Env, Language, Reach, Stream, Value};
+use runtime_core::{Env, Language, Stream, Value};
 use runtime_worker::{Interpreter, host};
 use tokio::runtime::Runtime;
 
@@ -61,16 +61,7 @@ struct Setting {
 runtime_worker::register!(Shell);
 
 impl Interpreter for Shell {
-    const DESCRIPTOR: Descriptor = Descriptor {
-        name: "shell",
-        language: Language::Shell,
-        captures: &["bash", "sh"],
-        reach: Reach::Workspace,
-        capabilities: Capabilities::NONE,
-        idle_switches: &[],
-        interruptible: true,
-        import_hint: None,
-    };
+    const DESCRIPTOR: Descriptor = Descriptor::new("shell", Language::Shell).interruptible(true);
     const REUSABLE: bool = true;
 
     fn boot() -> Result<Self, String> {

@@ -52,7 +52,7 @@ fn answer(socket: &mut UnixStream) -> io::Result<()> {
     let (mut length, mut body) = ([0; 4], Vec::new());
     socket.read_exact(&mut length)?;
     Read::take(&*socket, u32::from_le_bytes(length).into()).read_to_end(&mut body)?;
-    let budget = ValueBudget::new(&Limits { value_bytes: u64::MAX, ..Limits::default() });
+    let budget = ValueBudget::new(&Limits::default().value_bytes(u64::MAX));
     let request = marshal::decode_message(&body, &budget).ok().and_then(|words| serve(&words));
     let response: Vec<Value> = match request.ok_or(io::ErrorKind::InvalidData)? {
         Ok(value) => vec!["ok".into(), value],

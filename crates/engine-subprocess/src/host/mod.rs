@@ -16,7 +16,7 @@ use std::sync::Arc;
 use interpreter::Interpreter;
 use nursery::Nursery;
 use parking_lot::Mutex;
-pub use process::Process;
+pub(crate) use process::Process;
 use runtime_core::engine::{Capacity, Descriptor, Engine, Host, Job};
 use runtime_core::policy::Hook;
 use runtime_core::{Capabilities, Error, Language, Limits, Reach, Result, async_trait};
@@ -53,25 +53,13 @@ struct Started {
 impl SubprocessPool {
     /// A pool of the interpreter of `language`. This starts nothing.
     pub fn new(language: Language, settings: Settings) -> Arc<Self> {
-        let descriptor = Descriptor {
-            name: NAME,
-            language,
-            captures: match language {
-                Language::Python => lang_python::CAPTURES,
-                Language::JavaScript => lang_js::descriptor(NAME).captures,
-                Language::Shell => &["bash", "sh"],
-            },
-            reach: Reach::Host,
-            capabilities: Capabilities {
-                modules: language == Language::Python,
-                switches: true,
-                threads: true,
-                processes: true,
-            },
-            idle_switches: &[],
-            interruptible: false,
-            import_hint: None,
-        };
+        let descriptor = Descriptor::new(NAME, language).reach(Reach::Host).capabilities(
+            Capabilities::NONE
+                .modules(language == Language::Python)
+                .switches(true)
+                .threads(true)
+                .processes(true),
+        );
         let capacity = Capacity::new(settings.limits);
         let (starting, started) = Default::default();
         let starter = Arc::new(Starter { language, settings, starting, started });

@@ -68,7 +68,7 @@ async fn node_runs_typescript_and_children() {
 #[tokio::test]
 async fn every_descendant_dies_with_the_run() {
     let mark = format!("99.{}", std::process::id());
-    let limits = Limits { timeout: Duration::from_secs(3), ..Limits::default() };
+    let limits = Limits::default().timeout(Duration::from_secs(3));
     for pool in pools(Language::Shell) {
         let workspace = on(&pool).build().unwrap();
         let code = format!("(setsid sleep {mark} &); setsid sleep {mark} & sleep 0.2");
@@ -82,8 +82,7 @@ async fn every_descendant_dies_with_the_run() {
 
 #[tokio::test]
 async fn processes_memory_and_scratch_are_bounded_over_all_processes() {
-    let limits =
-        Limits { held_bytes: 8 << 20, timeout: Duration::from_secs(120), ..Limits::default() };
+    let limits = Limits::default().held_bytes(8 << 20).timeout(Duration::from_secs(120));
     for pool in pools(Language::Python) {
         let workspace = on(&pool).limits(limits).build().unwrap();
         for (what, complaints) in [
@@ -94,7 +93,7 @@ async fn processes_memory_and_scratch_are_bounded_over_all_processes() {
             let stderr = result.stderr_text();
             assert!(complaints.iter().any(|one| stderr.contains(one)), "{what}: {stderr}");
         }
-        let small = Limits { memory: Some(128 << 20), ..limits };
+        let small = limits.memory(128 << 20);
         let result = run(&workspace, RunArgs::code(MANY).args(["memory"]).limits(small)).await;
         assert_eq!(result.outcome, Outcome::OutOfMemory);
     }
@@ -107,7 +106,7 @@ async fn a_plain_folder_keeps_the_rules_of_a_disk_mount() {
         let path = folder.path().canonicalize().unwrap();
         let _listener = UnixListener::bind(path.join("listener")).unwrap();
         let mounted = on(&pool).mount(&path, DiskMount::open(&path).unwrap(), Mode::ReadWrite);
-        let limits = Limits { disk_growth: 1 << 20, ..Limits::default() };
+        let limits = Limits::default().disk_growth(1 << 20);
         let workspace = mounted.cwd(&path).limits(limits).build().unwrap();
         let rules = RunArgs::code(include_str!("programs/disk_rules.py"));
         assert_eq!(printed(&workspace, rules).await, "");

@@ -36,7 +36,7 @@ async fn each_language_runs_from_a_file_with_its_extension() {
 async fn the_folder_goes_whatever_was_done_to_it() {
     let code =
         "pwd; mkdir -p $(printf 'd/%.0s' {1..1500}); mkdir -m 0 shut; chmod 0 d/d d .; sleep 99";
-    let options = ExecuteOptions { timeout: Duration::from_secs(4), ..Default::default() };
+    let options = ExecuteOptions::default().timeout(Duration::from_secs(4));
     let result = execute_code("bash", code, options).await;
     assert!(result.timed_out && result.exit_code == 124, "{result:?}");
     assert!(result.stdout.starts_with('/') && !Path::new(result.stdout.trim()).exists());
@@ -45,7 +45,7 @@ async fn the_folder_goes_whatever_was_done_to_it() {
 #[tokio::test]
 async fn a_given_folder_is_written_and_kept_and_a_dropped_call_cleans_up() {
     let folder = tempfile::tempdir().unwrap();
-    let (note, cwd) = (folder.path().join("note"), Some(folder.path().into()));
+    let (note, cwd) = (folder.path().join("note"), folder.path());
     let code = "printf %s $0 > part; mv part note; sleep 99";
     let noted = async {
         while !note.exists() {
@@ -53,7 +53,7 @@ async fn a_given_folder_is_written_and_kept_and_a_dropped_call_cleans_up() {
         }
     };
     tokio::select! {
-        result = execute_code("bash", code, ExecuteOptions { cwd, ..Default::default() }) => panic!("{result:?}"),
+        result = execute_code("bash", code, ExecuteOptions::default().cwd(cwd)) => panic!("{result:?}"),
         () = noted => {}
     }
     assert!(!Path::new(&std::fs::read_to_string(note).unwrap()).parent().unwrap().exists());
@@ -73,24 +73,23 @@ async fn secrets_are_never_inherited() {
     }
     let code = "import os; print(*sorted(k for k, v in os.environ.items() if v == 'canary'))";
     for (inherit_env, wanted) in [(false, "EXTRA_KEY\n"), (true, "DATABASE_URL EXTRA_KEY\n")] {
-        let env = [("EXTRA_KEY".into(), "canary".into())].into();
-        let options = ExecuteOptions { env, inherit_env, ..Default::default() };
+        let options = ExecuteOptions::default().env("EXTRA_KEY", "canary").inherit_env(inherit_env);
         assert_eq!(printed("python", code, options).await, wanted);
     }
 }
 
 #[tokio::test]
 async fn output_is_capped_and_failures_to_start_are_errors() {
-    let options = ExecuteOptions { max_output_chars: 100, ..Default::default() };
+    let options = ExecuteOptions::default().max_output_chars(100);
     let stdout = printed("python", "print('é' * 10**6); print('END')", options).await;
     assert!(stdout.chars().count() < 300 && stdout.ends_with("END\n"), "{stdout}");
 
     let unknown = execute_code("ruby", "", ExecuteOptions::default()).await;
     assert!(unknown.error.unwrap().contains("not supported"));
-    let pool = Some(SubprocessPool::new(Language::Python, Settings::default().program("python0")));
-    let missing = execute_code("python", "", ExecuteOptions { pool, ..Default::default() }).await;
+    let pool = SubprocessPool::new(Language::Python, Settings::default().program("python0"));
+    let missing = execute_code("python", "", ExecuteOptions::default().pool(pool)).await;
     assert!(missing.exit_code == 127 && missing.error.unwrap().contains("install it"));
-    let cwd = Some("/no/such/folder".into());
-    let nowhere = execute_code("shell", "", ExecuteOptions { cwd, ..Default::default() }).await;
+    let cwd = "/no/such/folder";
+    let nowhere = execute_code("shell", "", ExecuteOptions::default().cwd(cwd)).await;
     assert!(nowhere.error.unwrap().contains("/no/such/folder"));
 }

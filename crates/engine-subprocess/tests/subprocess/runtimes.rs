@@ -29,7 +29,7 @@ async fn the_example_plots_with_preloaded_pandas_in_a_virtual_environment() {
     let workspace = on(&SubprocessPool::new(Language::Python, settings))
         .mount("/data", DiskMount::open(examples).unwrap(), Mode::ReadOnly)
         .mount("/out", DiskMount::open(&out).unwrap(), Mode::ReadWrite)
-        .limits(runtime_core::Limits { timeout: Duration::from_secs(300), ..Default::default() })
+        .limits(runtime_core::Limits::default().timeout(Duration::from_secs(300)))
         .build()
         .unwrap();
     assert!(printed(&workspace, RunArgs::file("/data/plot.py")).await.contains("North"));
@@ -100,7 +100,7 @@ async fn source_that_overflows_the_parser_ends_only_its_call() {
 #[tokio::test]
 async fn files_in_scratch_are_collected() {
     let mut args = RunArgs::code("mkdir d; printf x > d/a.png; printf y > b.txt");
-    args.options.collect = Some(Collect { extensions: &["png"], max_files: 4, max_bytes: 100 });
+    args.options.collect = Some(Collect::new(&["png"], 4, 100));
     let collected = run(&on(&pool(Language::Shell)).build().unwrap(), args).await.collected;
     let found: Vec<_> =
         collected.iter().map(|one| (one.path.to_str(), one.content.as_deref())).collect();
@@ -133,7 +133,7 @@ async fn noise_on_the_channel_ends_only_its_run() {
         );
         assert_eq!(run(&workspace, RunArgs::code(code)).await.exit_code, 139, "{seed}");
     }
-    let limits = runtime_core::Limits { value_bytes: 100, ..Default::default() };
+    let limits = runtime_core::Limits::default().value_bytes(100);
     let code = "import tools, _runpen\ntry: _runpen.call('tool', 'x', 'y' * 10**7)\n\
                 except ValueError as error: print('too large' in str(error))";
     assert_eq!(printed(&workspace, RunArgs::code(code).limits(limits)).await, "True\n");

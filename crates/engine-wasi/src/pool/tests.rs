@@ -22,8 +22,7 @@ fn is_snapshot(memory: &[u8]) -> bool {
 
 #[tokio::test]
 async fn however_a_run_ends_the_next_starts_from_the_snapshot() {
-    let limits =
-        Limits { timeout: Duration::from_secs(2), memory: Some(8 << 20), ..Limits::default() };
+    let limits = Limits::default().timeout(Duration::from_secs(2)).memory(8 << 20);
     for (ending, outcome, reused) in [
         ("pass", Outcome::Exited, true),
         ("sys.exit(3)", Outcome::Exited, true),

@@ -20,6 +20,7 @@ pub use self::parse::{SyntaxError, too_deep};
 
 /// What source is compiled as.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Goal {
     /// CommonJS if it parses as that, or else an ES module.
     Auto,
@@ -35,6 +36,7 @@ pub enum Goal {
 
 /// JavaScript made from TypeScript, with its module syntax as it was.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Stripped {
     /// The JavaScript.
     pub code: String,

@@ -79,11 +79,8 @@ pub(super) async fn of(
 /// The answer to a request that could not be run. It has the fields of any other.
 pub(super) fn refusal(message: String) -> CallToolResult {
     let mut answer = CallToolResult::error(vec![ContentBlock::text(&message)]);
-    let transcript = runpen::RunResult {
-        stderr: format!("runpen: {message}\n").into(),
-        exit_code: 2,
-        ..Default::default()
-    };
+    let mut transcript = runpen::RunResult::default();
+    (transcript.stderr, transcript.exit_code) = (format!("runpen: {message}\n").into(), 2);
     let mut object =
         json!(Report::new(&transcript, (runpen::Language::Python, Default::default()), None));
     object["language"] = json!(null);

@@ -26,8 +26,7 @@ use crate::{overlays, terminal};
 
 /// The default output limit: what a model can be asked to read.
 pub(crate) const OUTPUT_CHARS: usize = 50_000;
-const IMAGES: Collect =
-    Collect { extensions: &["png", "jpg", "jpeg"], max_files: 8, max_bytes: 4 << 20 };
+const IMAGES: Collect = Collect::new(&["png", "jpg", "jpeg"], 8, 4 << 20);
 /// Room for the longest source, escaped, so that one too long gets an answer that says so.
 const LINE_BYTES: usize = 128 << 20;
 /// How soon after a call the overlays' changes are saved, in case the server is killed.

@@ -30,7 +30,7 @@ impl Handle {
     pub const STDERR: Self = Self(2);
 
     /// Whether it is one of the three standard streams.
-    pub fn is_stream(self) -> bool {
+    pub(crate) fn is_stream(self) -> bool {
         self.0 < FIRST
     }
 }
@@ -123,7 +123,7 @@ impl Files {
     }
 
     /// Whether this guest has a file open for writing, and so may have something to flush.
-    pub fn has_open_writers(&self) -> bool {
+    pub(crate) fn has_open_writers(&self) -> bool {
         self.scope
             .handles()
             .slots

@@ -4,9 +4,13 @@
 //! time against a [`Host`]. [`EngineRuntime`] turns that into a
 //! [`LanguageRuntime`](crate::LanguageRuntime) and an [`Evaluator`](crate::Evaluator), with
 //! queueing, deadlines, cancellation, output capture, notices and sessions.
+//!
+//! [`Job`], [`Reply`] and their parts are exhaustive on purpose: an engine that ignored a new kind
+//! of job, or a new field of one, would run it wrongly.
 
 mod capture;
 mod conclude;
+mod descriptor;
 mod host;
 mod job;
 mod output;
@@ -20,6 +24,7 @@ mod tool_calls;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+pub use descriptor::Descriptor;
 pub use host::Host;
 pub use job::{EvalJob, Failure, FailureKind, Job, Reply, RunJob, Source};
 pub use output::Output;
@@ -29,7 +34,7 @@ use tokio::sync::Semaphore;
 
 use crate::fs::MountPoint;
 pub use crate::value::ValueBudget;
-use crate::{Capabilities, Language, PoolLimits, Reach, Result};
+use crate::{PoolLimits, Result};
 
 /// A pool of one kind of interpreter: the costly parts, shared by many workspaces.
 #[async_trait]
@@ -62,27 +67,6 @@ pub trait Guest: Send + 'static {
     /// Called after a job was abandoned at a deadline or a cancellation, before the guest is
     /// dropped. It passes on output that the guest wrote and `host` has not yet seen.
     fn salvage(&mut self, _host: &Host) {}
-}
-
-/// What an engine is.
-#[derive(Debug, Clone, Copy)]
-pub struct Descriptor {
-    /// Its name.
-    pub name: &'static str,
-    /// Its language.
-    pub language: Language,
-    /// The command words that it claims in a shell line.
-    pub captures: &'static [&'static str],
-    /// What holds its guests.
-    pub reach: Reach,
-    /// What it can do beyond running code.
-    pub capabilities: Capabilities,
-    /// Switches that ask for what it does anyway, and so need no notice.
-    pub idle_switches: &'static [&'static str],
-    /// Whether its guests watch [`Host::interrupted`], so that a session can outlive a deadline.
-    pub interruptible: bool,
-    /// Added to the error of an import that failed: where else the program could run.
-    pub import_hint: Option<&'static str>,
 }
 
 /// A pool's places for runs and sessions.

@@ -48,8 +48,8 @@ impl Host {
     /// | `has_writers`, `has_stdin` | | bool |
     /// | `tools` | | names |
     /// | `tool` | name, map | the tool's value |
-    /// | `tool_start` | id, name, map | see [`Self::start_tool`] |
-    /// | `wait` | \[seconds\] | triples of id, success, and value or message; see [`Self::wait_for_tools`] |
+    /// | `tool_start` | id, name, map | whether it started. With too many in flight it does not: `wait`, then try again |
+    /// | `wait` | \[seconds\] | triples of id, success, and value or message, once a started call has ended. With none in flight it is a sleep |
     pub async fn serve(&self, op: &str, mut args: Vec<Value>) -> Result<Value, CallError> {
         let mut take = |index| args.get_mut(index).map(std::mem::take).unwrap_or_default();
         Ok(match op {

@@ -33,7 +33,7 @@ impl Host {
 
     /// Starts a call under an id of the guest's choosing. With too many in flight it returns
     /// `false` instead, and the guest tries again after [`Self::wait_for_tools`].
-    pub async fn start_tool(&self, id: u64, name: String, args: Value) -> bool {
+    pub(super) async fn start_tool(&self, id: u64, name: String, args: Value) -> bool {
         let calls = &mut *self.tool_calls.lock().await;
         let in_flight = calls.finished.len() + calls.running.as_ref().map_or(0, JoinSet::len);
         let mut budget = ValueBudget::new(self.limits());
@@ -57,7 +57,7 @@ impl Host {
 
     /// Waits until a started call has finished or `timeout` has passed, and takes the results.
     /// With no call in flight this is a sleep.
-    pub async fn wait_for_tools(&self, timeout: Option<Duration>) -> Vec<Finished> {
+    pub(super) async fn wait_for_tools(&self, timeout: Option<Duration>) -> Vec<Finished> {
         let ToolCalls { running, finished, argument_bytes } = &mut *self.tool_calls.lock().await;
         let running = running.get_or_insert_default();
         if finished.is_empty() && timeout != Some(Duration::ZERO) {

@@ -165,7 +165,7 @@ impl OpenOptions {
     }
 
     /// Reads the flags of `open`, with the numbers that x86-64 Linux gives them.
-    pub fn from_linux_flags(flags: u32, mode: u32) -> Self {
+    pub(crate) fn from_linux_flags(flags: u32, mode: u32) -> Self {
         Self {
             read: flags & 3 != 1,
             write: flags & 3 != 0,
@@ -207,6 +207,7 @@ impl FileKind {
 
 /// What `stat` tells.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Metadata {
     /// The kind.
     pub kind: FileKind,
@@ -256,11 +257,19 @@ impl Metadata {
 
 /// One entry of a listing.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct DirEntry {
     /// Its name.
     pub name: OsString,
     /// Its kind.
     pub kind: FileKind,
+}
+
+impl DirEntry {
+    /// An entry of this name and kind.
+    pub fn new(name: impl Into<OsString>, kind: FileKind) -> Self {
+        Self { name: name.into(), kind }
+    }
 }
 
 /// Changes to an entry. `None` leaves that part alone.

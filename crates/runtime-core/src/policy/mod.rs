@@ -67,6 +67,7 @@ pub trait Policy: Send + Sync + 'static {
 
 /// The hooks of a [`Policy`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Hook {
     /// [`Policy::route`].
     Route,

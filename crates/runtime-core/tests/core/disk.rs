@@ -118,7 +118,7 @@ async fn no_file_that_a_guest_wrote_is_setuid() {
 
 #[tokio::test]
 async fn growth_is_net_and_an_open_file_keeps_its_share() {
-    let (_root, files) = fixture(Limits { disk_growth: 1000, ..Limits::default() });
+    let (_root, files) = fixture(Limits::default().disk_growth(1000));
     for _ in 0..5 {
         files.write_file("/w/f", &[0; 900]).await.unwrap();
         files.remove_file("/w/f").await.unwrap();

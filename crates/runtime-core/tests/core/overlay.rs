@@ -94,7 +94,7 @@ async fn commit_waits_for_files_to_be_closed() {
 
 #[tokio::test]
 async fn copying_a_file_up_counts_against_the_limit_and_moving_it_does_not() {
-    let (root, workspace) = fixture(Limits { held_bytes: 100_000, ..Limits::default() });
+    let (root, workspace) = fixture(Limits::default().held_bytes(100_000));
     fs::write(root.path().join("big"), [7; 200_000]).unwrap();
     assert_eq!(workspace.files().open("/w/big", OpenOptions::APPEND).await, Err(Errno::ENOSPC));
     workspace.files().rename("/w/big", "/w/moved").await.unwrap();

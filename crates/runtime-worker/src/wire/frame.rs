@@ -8,7 +8,7 @@ const KEPT_BYTES: usize = 4 << 20;
 
 /// One message, not yet decoded.
 #[derive(Debug, Clone, Copy)]
-pub struct Frame<'a> {
+pub(crate) struct Frame<'a> {
     pub(super) kind: u8,
     pub(super) body: &'a [u8],
 }
@@ -29,14 +29,14 @@ pub(super) fn append(out: &mut Vec<u8>, fill: impl FnOnce(&mut Vec<u8>) -> u8) {
 
 /// Bytes that have arrived and are not yet used.
 #[derive(Debug, Default)]
-pub struct Inbox {
+pub(crate) struct Inbox {
     bytes: Vec<u8>,
     used: usize,
 }
 
 impl Inbox {
     /// Where to append what arrives.
-    pub fn buffer(&mut self) -> &mut Vec<u8> {
+    pub(crate) fn buffer(&mut self) -> &mut Vec<u8> {
         self.bytes.drain(..std::mem::take(&mut self.used));
         if self.bytes.is_empty() {
             self.bytes.shrink_to(KEPT_BYTES);
@@ -45,7 +45,7 @@ impl Inbox {
     }
 
     /// The next frame, if all of it is here. One longer than `most` is refused from its header.
-    pub fn next_frame(&mut self, most: u64) -> Result<Option<Frame<'_>>, Malformed> {
+    pub(crate) fn next_frame(&mut self, most: u64) -> Result<Option<Frame<'_>>, Malformed> {
         let unused = &self.bytes[self.used..];
         let Some(([kind, length @ ..], rest)) = unused.split_first_chunk::<HEADER_BYTES>() else {
             return Ok(None);

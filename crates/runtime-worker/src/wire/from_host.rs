@@ -59,12 +59,10 @@ impl FromHost {
             OS_ERROR => Self::Answer(Err(Errno::from_code(reader.number()? as i32).into())),
             TOOL_ERROR => Self::Answer(Err(ToolError::new(reader.text()?).into())),
             kind => {
-                let limits = Limits {
-                    memory: reader.all(Reader::number)?.pop(),
-                    value_bytes: reader.number()?,
-                    value_depth: reader.number()? as usize,
-                    ..Limits::default()
-                };
+                let mut limits = Limits::default();
+                limits.memory = reader.all(Reader::number)?.pop();
+                limits.value_bytes = reader.number()?;
+                limits.value_depth = reader.number()? as usize;
                 Self::Job(decode_job(kind, &mut reader)?, limits)
             }
         };
@@ -74,11 +72,7 @@ impl FromHost {
 
 /// The host has checked its own values.
 fn unlimited() -> ValueBudget {
-    ValueBudget::new(&Limits {
-        value_bytes: u64::MAX,
-        value_depth: usize::MAX,
-        ..Limits::default()
-    })
+    ValueBudget::new(&Limits::default().value_bytes(u64::MAX).value_depth(usize::MAX))
 }
 
 fn encode_job(job: &Job, out: &mut Vec<u8>) -> u8 {

@@ -37,7 +37,7 @@ const FAILURES: [FailureKind; 5] = [
 
 /// A worker's message.
 #[derive(Debug, Clone, PartialEq)]
-pub enum FromWorker<'a> {
+pub(crate) enum FromWorker<'a> {
     /// It is confined, and waits for its first job.
     Ready,
     /// Output, which gets no answer.
@@ -50,14 +50,14 @@ pub enum FromWorker<'a> {
 
 impl<'a> FromWorker<'a> {
     /// The length of the longest frame that a worker within `limits` sends.
-    pub fn most_bytes(limits: &Limits) -> u64 {
+    pub(crate) fn most_bytes(limits: &Limits) -> u64 {
         // A value takes at most 9 bytes for each 8 that its budget counts.
         let counted = call_limits(limits).value_bytes;
         counted.saturating_add(counted / 4)
     }
 
     /// Appends the message as a frame.
-    pub fn encode(&self, out: &mut Vec<u8>) {
+    pub(crate) fn encode(&self, out: &mut Vec<u8>) {
         frame::append(out, |out| match self {
             Self::Ready => READY,
             Self::Output(stream, data) => {
@@ -74,7 +74,7 @@ impl<'a> FromWorker<'a> {
     }
 
     /// Reads a frame. A reply whose value is past `limits` becomes [`Reply::OverLimit`].
-    pub fn decode(frame: Frame<'a>, limits: &Limits) -> Result<Self, Malformed> {
+    pub(crate) fn decode(frame: Frame<'a>, limits: &Limits) -> Result<Self, Malformed> {
         let mut reader = Reader(frame.body);
         let message = match frame.kind {
             STDOUT => return Ok(Self::Output(Stream::Stdout, frame.body)),
@@ -162,7 +162,7 @@ pub(crate) fn output_header(stream: Stream, length: usize) -> [u8; HEADER_BYTES]
 
 /// A call carries one value or one piece of a file, and a little else.
 fn call_limits(limits: &Limits) -> Limits {
-    Limits { value_bytes: limits.value_bytes.saturating_add(2 * WRITE_BYTES as u64), ..*limits }
+    limits.value_bytes(limits.value_bytes.saturating_add(2 * WRITE_BYTES as u64))
 }
 
 /// Whether the host would accept a call with these arguments.

@@ -66,7 +66,7 @@ async fn a_refusing_sink_breaks_the_pipe() {
 #[tokio::test]
 async fn files_and_tools_are_served_under_a_small_value_limit() {
     let echo = Tool::new("echo", "", serde_json::json!({}), |args| async { Ok(args) });
-    let limits = Limits { value_bytes: 4 * MIB as u64, ..Limits::default() };
+    let limits = Limits::default().value_bytes(4 * MIB as u64);
     let workspace =
         Workspace::builder().runtime(runtime()).tool(echo).limits(limits).build().unwrap();
     let call = async |call: Vec<Value>| {
@@ -88,7 +88,7 @@ async fn files_and_tools_are_served_under_a_small_value_limit() {
 async fn output_before_a_timeout_is_kept() {
     let runtime = runtime();
     step(&runtime, args("jobs", 0)).await;
-    let limits = Limits { timeout: Duration::from_secs(1), ..Limits::default() };
+    let limits = Limits::default().timeout(Duration::from_secs(1));
     let result = step(&runtime, args("hang", 0).limits(limits)).await;
     assert_eq!((result.outcome, &*result.stdout), (Outcome::TimedOut, &b"a"[..]));
     assert!(result.session_reset);
@@ -102,7 +102,7 @@ async fn an_interrupted_session_keeps_its_state() {
     let result = step(&runtime, args("wait for interrupt", 0).cancel(token).sink(sink)).await;
     assert_eq!((result.outcome, result.session_reset), (Outcome::Cancelled, false));
 
-    let limits = Limits { timeout: Duration::from_millis(50), ..Limits::default() };
+    let limits = Limits::default().timeout(Duration::from_millis(50));
     let sleep = args("call", vec!["wait".into(), 60.into()]).limits(limits);
     assert_eq!(step(&runtime, sleep).await.outcome, Outcome::TimedOut);
     assert_eq!(step(&runtime, args("jobs", 0)).await.value, Some(3.into()));

@@ -2,6 +2,5 @@
 
 mod confinement;
 mod conversation;
-mod decoder;
 mod lifetime;
 mod probe;

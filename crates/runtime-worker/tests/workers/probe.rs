@@ -4,9 +4,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use runtime_core::engine::{Descriptor, EngineRuntime, Job, Reply};
-use runtime_core::{
-    Capabilities, EvalArgs, EvalResult, Evaluator, Language, Limits, Reach, Stream, Value,
-};
+use runtime_core::{EvalArgs, EvalResult, Evaluator, Language, Limits, Stream, Value};
 use runtime_worker::{Interpreter, WorkerPool, host};
 
 pub(crate) const MIB: usize = 1 << 20;
@@ -22,16 +20,7 @@ pub(crate) struct Probe {
 runtime_worker::register!(Probe);
 
 impl Interpreter for Probe {
-    const DESCRIPTOR: Descriptor = Descriptor {
-        name: "probe",
-        language: Language::Python,
-        captures: &[],
-        reach: Reach::Workspace,
-        capabilities: Capabilities::NONE,
-        idle_switches: &[],
-        interruptible: true,
-        import_hint: None,
-    };
+    const DESCRIPTOR: Descriptor = Descriptor::new("probe", Language::Python).interruptible(true);
     const STACK_BYTES: usize = 4 * MIB;
 
     fn boot() -> Result<Self, String> {
@@ -130,5 +119,5 @@ pub(crate) async fn value(runtime: &Runtime, program: &str, input: impl Into<Val
 }
 
 pub(crate) fn memory(bytes: usize) -> Limits {
-    Limits { memory: Some(bytes as u64), ..Limits::default() }
+    Limits::default().memory(bytes as u64)
 }

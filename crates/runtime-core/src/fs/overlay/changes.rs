@@ -9,6 +9,7 @@ use crate::fs::{FileKind, FsResult, Metadata, Mount, MountFile, OpenOptions};
 
 /// One entry that an overlay adds, changes or removes.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Change {
     /// Its path inside the mount.
     pub path: PathBuf,
@@ -18,6 +19,7 @@ pub struct Change {
 
 /// The kind of a [`Change`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ChangeKind {
     /// It is new.
     Added,

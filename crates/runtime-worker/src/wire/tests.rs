@@ -5,7 +5,8 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 use runtime_core::engine::{FailureKind, Reply, ValueBudget};
 use runtime_core::{BigInt, Limit, Limits, Value};
-use runtime_worker::wire::{FromWorker, Inbox, Malformed};
+
+use super::{FromWorker, Inbox, Malformed};
 
 fn values() -> impl Strategy<Value = Value> {
     let bytes = || prop::collection::vec(any::<u8>(), 0..40);
@@ -60,7 +61,7 @@ fn feed(
 }
 
 fn assert_within_tight_limits(bytes: &[u8]) {
-    let limits = Limits { value_bytes: 300, value_depth: 3, ..Limits::default() };
+    let limits = Limits::default().value_bytes(300).value_depth(3);
     let check = |message: FromWorker| {
         if let FromWorker::Reply(Reply::Value(Some(value))) = message {
             assert_eq!(ValueBudget::new(&limits).value(&value), Ok(()));
