@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use runpen::fs::{DiskMount, Mode};
-use runpen::{EvalArgs, Language, Limits, Outcome, Value};
+use runpen::{EvalArgs, Language, Limits, Outcome, RunArgs, Value};
 
 use crate::printed;
 
@@ -78,4 +78,22 @@ async fn packages_can_be_mounted_into_the_library() {
         printed(&workspace.build().unwrap(), "import extra, json; print(extra.NAME)").await,
         "extra\n"
     );
+}
+
+/// Each of these stays in C, and goes round in its own way.
+#[tokio::test]
+async fn no_way_of_being_busy_outlasts_a_deadline() {
+    let brief = Limits { timeout: Duration::from_millis(200), ..Default::default() };
+    let workspace = runpen::builder().limits(brief).build().unwrap();
+    for busy in [
+        "sum(itertools.repeat(1))",
+        "all(map(bytearray, itertools.repeat(bytes(100_000_000))))",
+        "all(map(os.urandom, itertools.repeat(1_000_000)))",
+        "hash(functools.reduce(lambda tree, _: (tree, tree), range(99), ()))",
+        "sqlite3.connect('').execute('with r as (select 1 union all select 1 from r) select count(*) from r')",
+    ] {
+        let code = format!("import functools, itertools, os, sqlite3; {busy}");
+        let result = workspace.run(Language::Python, RunArgs::code(code)).await.unwrap();
+        assert_eq!(result.outcome, Outcome::TimedOut, "{busy}: {}", result.stderr_text());
+    }
 }

@@ -1,4 +1,4 @@
-//! Runs the interpreter at build time: once to compile its library, and once for the snapshot.
+//! Runs the interpreter at build time: to profile it, to compile its library, and for the snapshot.
 
 use std::fs;
 
@@ -11,6 +11,7 @@ use crate::abi::{ERRNOS, HOME, STACK_BYTES, SYSCALLS};
 use crate::host::BuildHost;
 use crate::library::Tree;
 use crate::link::Linked;
+use crate::optimise::profile::{COUNTS_ADDRESS, COUNTS_BYTES};
 
 /// Free heap in the snapshot. A run that needs no more leaves an instance that can be used again.
 const SPARE_HEAP_BYTES: u32 = 4 << 20;
@@ -37,9 +38,16 @@ pub(crate) struct Snapshot {
     pub(crate) interrupt: Vec<(usize, u8)>,
 }
 
+/// Runs the training program on an instrumented module, and returns its counts.
+pub(crate) fn train(module: &Module, linked: &Linked, sources: Tree) -> Result<Vec<u8>> {
+    let mut python = Python::start(module, linked, sources, COUNTS_ADDRESS + COUNTS_BYTES)?;
+    python.run("guest/training.py")?;
+    Ok(python.memory.data(&python.store)[COUNTS_ADDRESS..][..COUNTS_BYTES].to_vec())
+}
+
 /// Adds bytecode for every module to `sources`.
 pub(crate) fn compile_library(module: &Module, linked: &Linked, sources: Tree) -> Result<Tree> {
-    let mut python = Python::start(module, linked, sources)?;
+    let mut python = Python::start(module, linked, sources, 0)?;
     python.run("guest/compile_library.py")?;
     Ok(python.store.into_data().files)
 }
@@ -53,7 +61,7 @@ pub(crate) fn snapshot(module: &Module, linked: &Linked, mut files: Tree) -> Res
         ERRNOS[1..].iter().map(|(name, number)| format!("{name} {number}")).collect();
     files.insert("/build/errnos".into(), errnos.join("\n").into());
 
-    let mut python = Python::start(module, linked, files)?;
+    let mut python = Python::start(module, linked, files, 0)?;
     python.run("guest/boot.py")?;
     python.call::<_, ()>("runpen_seal", SPARE_HEAP_BYTES)?;
     python.call::<_, ()>("runpen_renew_pools", ())?;
@@ -80,9 +88,9 @@ struct Python {
 }
 
 impl Python {
-    fn start(module: &Module, linked: &Linked, files: Tree) -> Result<Self> {
+    /// Its memory has at least `memory_bytes`.
+    fn start(module: &Module, linked: &Linked, files: Tree, memory_bytes: usize) -> Result<Self> {
         let mut store = Store::new(module.engine(), BuildHost::new(files, linked.errno));
-        store.set_epoch_deadline(1);
         let syscall = Func::wrap(
             &mut store,
             |mut caller: Caller<'_, BuildHost>, number: i64, a, b, c, d, e, f| {
@@ -94,6 +102,8 @@ impl Python {
         );
         let instance = Instance::new(&mut store, module, &[syscall.into()])?;
         let memory = instance.get_memory(&mut store, "memory").context("no memory")?;
+        let missing = memory_bytes.saturating_sub(memory.data_size(&store)) / PAGE_BYTES;
+        memory.grow(&mut store, missing as u64)?;
         for (address, bytes) in &linked.data {
             memory.write(&mut store, *address as usize, bytes)?;
         }

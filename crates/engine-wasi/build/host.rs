@@ -107,6 +107,7 @@ impl BuildHost {
                 put(memory, STATIC_BUFFER.into(), b"error\0");
                 return Ok(STATIC_BUFFER.into());
             }
+            S::Pause => return Ok(i32::MAX.into()),
             S::LinuxErrno => return Ok(abi::linux_errno(a)),
             S::Clock | S::ClockResolution => put(memory, b, &abi::timespec_struct(1)),
             S::Entropy => memory[a as usize..][..b as usize].fill(1),

@@ -1,8 +1,8 @@
 //! Links shared objects statically into one module.
 //!
 //! Calls between them become direct and addresses become constants. The module has no data: its
-//! memory comes from a snapshot. Its only other state is the stack pointer, and its only import is
-//! `host.syscall`.
+//! memory comes from a snapshot. Its only other state is the stack pointer and the fuel, and its only
+//! import is `host.syscall`.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -19,6 +19,8 @@ use crate::abi::{STACK_BYTES, STATIC_BUFFER, STATIC_BUFFER_BYTES, SYSCALL_ARGUME
 use crate::object::{Object, evaluate};
 use crate::rewrite::Rewrite;
 
+/// The global that counts down to the next pause. The one before it is the stack pointer.
+pub(crate) const FUEL_GLOBAL: u32 = 1;
 const PAGE_BYTES: u32 = 1 << 16;
 /// What each object runs at start-up, in this order.
 const INITIALISERS: [&str; 2] = ["__wasm_apply_data_relocs", "_initialize"];
@@ -136,6 +138,7 @@ pub(crate) fn link(objects: &[Vec<u8>], overriding: usize) -> Result<Linked> {
         code.function(function);
     }
     exports.export("memory", ExportKind::Memory, 0).export("stack", ExportKind::Global, 0);
+    exports.export("fuel", ExportKind::Global, FUEL_GLOBAL);
 
     let slots = linker.table.len() as u64 + 1;
     let table = TableType {
@@ -148,7 +151,7 @@ pub(crate) fn link(objects: &[Vec<u8>], overriding: usize) -> Result<Linked> {
     let minimum = linker.heap_end().div_ceil(PAGE_BYTES).into();
     let memory =
         MemoryType { minimum, maximum: None, memory64: false, shared: false, page_size_log2: None };
-    let stack = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
+    let variable = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
     let (mut name_map, mut name_section) = (NameMap::new(), NameSection::new());
     names.into_iter().for_each(|(number, name)| name_map.append(number, name));
     name_section.functions(&name_map);
@@ -159,7 +162,11 @@ pub(crate) fn link(objects: &[Vec<u8>], overriding: usize) -> Result<Linked> {
         .section(&declared)
         .section(TableSection::new().table(table))
         .section(MemorySection::new().memory(memory))
-        .section(GlobalSection::new().global(stack, &ConstExpr::i32_const(STACK_BYTES as i32)))
+        .section(
+            GlobalSection::new()
+                .global(variable, &ConstExpr::i32_const(STACK_BYTES as i32))
+                .global(variable, &ConstExpr::i32_const(0)),
+        )
         .section(&exports)
         .section(ElementSection::new().active(
             None,
@@ -184,6 +191,9 @@ impl<'a> Linker<'a> {
         let (mut functions, mut originals, mut replaced) =
             (HashMap::new(), HashMap::new(), HashMap::new());
         for (index, object) in objects.iter().enumerate() {
+            if object.has_variables {
+                bail!("a mutable global would be state that a snapshot of memory misses");
+            }
             next.memory = next.memory.next_multiple_of(16.max(1 << object.memory_alignment));
             bases.push(next);
             for &(name, local) in

@@ -1,4 +1,5 @@
-//! Builds the engine's image: CPython linked into one module, compiled, booted and photographed.
+//! Builds the engine's image: CPython linked into one module, optimised, compiled, booted and
+//! photographed.
 //!
 //! It writes `code.bin`, `memory.bin`, `library.bin` and `image.rs` to `OUT_DIR`.
 
@@ -10,12 +11,16 @@ mod host;
 mod library;
 mod link;
 mod object;
+mod optimise;
 mod rewrite;
 
+use std::hash::{DefaultHasher, Hasher};
 use std::path::PathBuf;
 use std::{env, fs};
 
-use wasmtime::{Engine, Module, Result, ensure, error::Context};
+use wasmtime::{
+    Config, Engine, Module, OptLevel, RegallocAlgorithm, Result, ensure, error::Context,
+};
 
 fn main() -> Result<()> {
     for input in ["build", "guest", "src/abi.rs"] {
@@ -34,21 +39,25 @@ fn main() -> Result<()> {
     let linked = link::link(&objects, overriding)?;
 
     let (host, target) = (env::var("HOST")?, env::var("TARGET")?);
-    let engine = compiler(&host)?;
-    let module = Module::new(&engine, &linked.module)?;
+    let sources = library::sources(&package)?;
+    let optimised = optimised(&linked, sources.clone(), &host)?;
+    let module = Module::new(&Engine::new(&settings(&host)?)?, &optimised)?;
     let code = if host == target {
         module.serialize()?
     } else {
-        compiler(&target)?.precompile_module(&linked.module)?
+        Engine::new(&settings(&target)?)?.precompile_module(&optimised)?
     };
 
-    let files = boot::compile_library(&module, &linked, library::sources(&package)?)?;
+    let files = boot::compile_library(&module, &linked, sources)?;
     let (library, index) = library::pack(&files);
     let snapshot = boot::snapshot(&module, &linked, files)?;
 
-    fs::write(out.join("code.bin"), code)?;
-    fs::write(out.join("memory.bin"), &snapshot.pages)?;
-    fs::write(out.join("library.bin"), library)?;
+    let mut hasher = DefaultHasher::new();
+    for (name, bytes) in [("code", &code), ("memory", &snapshot.pages), ("library", &library)] {
+        fs::write(out.join(name).with_extension("bin"), bytes)?;
+        hasher.write(bytes);
+    }
+    println!("cargo::rustc-env=IMAGE_HASH={:x}", hasher.finish());
     let (memory_bytes, errno, interrupt) =
         (snapshot.memory_bytes, linked.errno, snapshot.interrupt);
     let facts = format!(
@@ -57,8 +66,19 @@ fn main() -> Result<()> {
     Ok(fs::write(out.join("image.rs"), facts)?)
 }
 
+/// The linked module, tuned to what it did in a training run.
+fn optimised(linked: &link::Linked, sources: library::Tree, host: &str) -> Result<Vec<u8>> {
+    let program = optimise::Program::parse(&linked.module)?;
+    let mut hasty = settings(host)?;
+    hasty
+        .cranelift_opt_level(OptLevel::None)
+        .cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass);
+    let counting = Module::new(&Engine::new(&hasty)?, program.clone().instrumented()?)?;
+    program.finish(&boot::train(&counting, linked, sources)?)
+}
+
 /// Compiles for every processor of `triple` that is still in service, not only for this one.
-fn compiler(triple: &str) -> Result<Engine> {
+fn settings(triple: &str) -> Result<Config> {
     let mut config = abi::engine_config();
     config.target(triple)?;
     if triple.starts_with("x86_64") {
@@ -68,5 +88,5 @@ fn compiler(triple: &str) -> Result<Engine> {
             config.cranelift_flag_enable("x86-64-v2")
         };
     }
-    Engine::new(&config)
+    Ok(config)
 }

@@ -19,6 +19,8 @@ pub(crate) struct Object<'a> {
     pub(crate) bodies: Vec<FunctionBody<'a>>,
     pub(crate) global_imports: Vec<(&'a str, &'a str)>,
     pub(crate) globals: Vec<ConstExpr<'a>>,
+    /// One of `globals` is mutable.
+    pub(crate) has_variables: bool,
     pub(crate) function_exports: Vec<(&'a str, u32)>,
     /// Each global holds a symbol's offset in the object's data.
     pub(crate) data_exports: Vec<(&'a str, u32)>,
@@ -62,9 +64,7 @@ impl<'a> Object<'a> {
             Payload::GlobalSection(globals) => {
                 for global in globals {
                     let global = global?;
-                    if global.ty.mutable {
-                        bail!("a mutable global would be state that a snapshot of memory misses");
-                    }
+                    self.has_variables |= global.ty.mutable;
                     self.globals.push(global.init_expr);
                 }
             }

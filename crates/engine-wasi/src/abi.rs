@@ -21,7 +21,7 @@ macro_rules! syscalls {
 }
 
 syscalls! {
-    Call = "runpen_call", Take = "runpen_take", LinuxErrno = "runpen_linux_errno",
+    Call = "runpen_call", Take = "runpen_take", Pause = "runpen_pause", LinuxErrno = "runpen_linux_errno",
     Lock = "runpen_lock", Unlock = "runpen_unlock",
     Open = "open", OpenNoMode = "__wasilibc_open_nomode", OpenAt = "openat", Close = "close",
     Read = "read", Write = "write", ReadAt = "pread", WriteAt = "pwrite",
@@ -118,7 +118,9 @@ pub(crate) fn engine_config() -> wasmtime::Config {
     const MACHINE_STACK_BYTES: usize = 16 * STACK_BYTES;
     let mut config = wasmtime::Config::new();
     config
-        .epoch_interruption(true)
+        // The build script's optimiser knows no way to loop or call but those of WebAssembly 2.
+        .wasm_features(!wasmtime::WasmFeatures::WASM2, false)
+        .wasm_branch_hinting(true)
         .max_wasm_stack(MACHINE_STACK_BYTES)
         .async_stack_size(MACHINE_STACK_BYTES + (2 << 20))
         .memory_may_move(false)

@@ -57,6 +57,8 @@ macro_rules! embed {
         }
 
         std::arch::global_asm!(
+            // An incremental build would otherwise keep the old bytes.
+            concat!("/* ", env!("IMAGE_HASH"), " */"),
             ".pushsection .rodata.runpen_wasi, \"a\"",
             ".balign 65536",
             concat!(".globl ", label!($name, "start"), ", ", label!($name, "end")),

@@ -4,22 +4,19 @@ use std::sync::Arc;
 
 use runtime_core::Reach;
 use runtime_core::engine::{Host, Job, Reply};
-use wasmtime::{
-    Caller, Func, Global, Memory, ResourceLimiter, Store, Trap, TypedFunc, UpdateDeadline,
-};
+use wasmtime::{Caller, Func, Global, Memory, ResourceLimiter, Store, Trap, TypedFunc};
 
 use crate::abi::STACK_BYTES;
 use crate::image::{self, FACTS};
 use crate::pages;
 use crate::syscalls::{self, Process};
-use crate::ticker::Ticker;
 
 pub(crate) struct Instance {
     store: Store<State>,
     memory: Memory,
     stack: Global,
+    fuel: Global,
     execute: TypedFunc<(), u32>,
-    ticker: &'static Ticker,
     written: pages::Written,
     /// Its last job returned. One that trapped or was abandoned is never used again.
     at_rest: bool,
@@ -39,16 +36,8 @@ impl Instance {
     }
 
     async fn instantiate(loaded: &image::Loaded) -> wasmtime::Result<Self> {
-        let ticker = Ticker::get(loaded.module.engine())?;
         let mut store = Store::new(loaded.module.engine(), State::default());
         store.limiter(|state| &mut state.limiter);
-        store.epoch_deadline_callback(|mut store| {
-            if let Some(memory) = store.data().memory {
-                let (memory, state) = memory.data_and_store_mut(&mut store);
-                state.process.pass_on_interrupt(memory);
-            }
-            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
-        });
         let syscall = Func::wrap_async(
             &mut store,
             |mut caller: Caller<'_, State>, (number, a, b, c, d, e, f): (i64, _, _, _, _, _, _)| {
@@ -63,6 +52,7 @@ impl Instance {
             wasmtime::Instance::new_async(&mut store, &loaded.module, &[syscall.into()]).await?;
         let memory = instance.get_memory(&mut store, "memory").expect("the linker exports it");
         let stack = instance.get_global(&mut store, "stack").expect("the linker exports it");
+        let fuel = instance.get_global(&mut store, "fuel").expect("the linker exports it");
         let execute = instance.get_typed_func(&mut store, "runpen_execute")?;
 
         let missing =
@@ -70,15 +60,7 @@ impl Instance {
         memory.grow(&mut store, missing)?;
         pages::map_snapshot(memory.data_mut(&mut store), &loaded.snapshot)?;
         store.data_mut().memory = Some(memory);
-        Ok(Self {
-            store,
-            memory,
-            stack,
-            execute,
-            ticker,
-            written: Default::default(),
-            at_rest: true,
-        })
+        Ok(Self { store, memory, stack, execute, fuel, written: Default::default(), at_rest: true })
     }
 
     pub(crate) async fn execute(&mut self, job: Job, host: &Arc<Host>) -> Reply {
@@ -86,10 +68,10 @@ impl Instance {
         state.limiter =
             Limiter { allowance: host.limits().memory_for(Reach::Workspace), refused: false };
         state.process.begin(job, host.clone());
-        self.store.set_epoch_deadline(1);
+        self.fuel.set(&mut self.store, syscalls::FUEL.into()).expect("it is a mutable i32");
 
         self.at_rest = false;
-        let ended = self.ticker.during(self.execute.call_async(&mut self.store, ())).await;
+        let ended = self.execute.call_async(&mut self.store, ()).await;
         self.at_rest = matches!(ended, Ok(1));
 
         let state = self.store.data_mut();

@@ -33,7 +33,6 @@ mod library;
 mod pages;
 mod pool;
 mod syscalls;
-mod ticker;
 
 use std::sync::{Arc, LazyLock};
 

@@ -9,6 +9,7 @@ mod time;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use memory::Memory;
 use runtime_core::engine::{Host, Job, Reply};
@@ -16,6 +17,11 @@ use runtime_core::fs::{Errno, Handle};
 
 use crate::abi::{self, STATIC_BUFFER, STATIC_BUFFER_BYTES, SYSCALL_ARGUMENTS, SYSCALLS, Syscall};
 use crate::image::FACTS;
+
+/// How many turns of its loops a guest makes between pauses: about a tenth of a millisecond's worth.
+pub(crate) const FUEL: i32 = 1 << 14;
+/// How long a guest runs before it yields to the executor.
+const SLICE: Duration = Duration::from_millis(2);
 
 type Args = [i64; SYSCALL_ARGUMENTS];
 
@@ -42,13 +48,16 @@ pub(crate) struct Process {
     /// The database files that SQLite has locked, by the name of their lock.
     locks: HashMap<PathBuf, Handle>,
     /// The monotonic clock's zero, so that it tells nothing of the host.
-    started: Option<std::time::Instant>,
+    started: Option<Instant>,
+    /// When it last yielded, or began its job.
+    resumed: Option<Instant>,
 }
 
 impl Process {
     pub(crate) fn begin(&mut self, job: Job, host: Arc<Host>) {
         (self.host, self.interrupted, self.exchange) =
             (Some(host), false, driver::Exchange::new(job));
+        self.resumed = Some(Instant::now());
     }
 
     pub(crate) fn end(&mut self) -> Option<Reply> {
@@ -57,7 +66,7 @@ impl Process {
     }
 
     /// Raises `KeyboardInterrupt` in the guest, once, if its job was asked to stop.
-    pub(crate) fn pass_on_interrupt(&mut self, memory: &mut [u8]) {
+    fn pass_on_interrupt(&mut self, memory: &mut [u8]) {
         if !self.interrupted && self.host.as_ref().is_some_and(|host| host.is_interrupted()) {
             self.interrupted = true;
             FACTS.interrupt.iter().for_each(|&(address, bits)| memory[address] |= bits);
@@ -88,6 +97,12 @@ pub(crate) async fn serve(
         process.exchange.reply = Some(Reply::Exited(args[0] as i32 & 0xff));
         wasmtime::bail!("the guest exited");
     }
+    // Fuel does not count the host's work, so every call looks at the clock.
+    if process.resumed.is_some_and(|resumed| resumed.elapsed() > SLICE) {
+        tokio::task::yield_now().await;
+        process.resumed = Some(Instant::now());
+        process.pass_on_interrupt(memory);
+    }
     let mut call = Call { process, host: &host, memory: Memory(memory) };
     let answer = match syscall {
         S::Read | S::Write => call.transfer(syscall, args).await,
@@ -117,6 +132,7 @@ impl Call<'_> {
         /// `EAI_NONAME` of wasi-libc.
         const NO_SUCH_HOST: i64 = -2;
         Some(match syscall {
+            S::Pause => Ok(FUEL.into()),
             S::Take => self.take(a),
             S::Close => self.host.close(handle(a)).map(|()| 0).map_err(Failure::from),
             S::Control => self.control(a, b),
