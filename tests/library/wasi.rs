@@ -83,7 +83,7 @@ async fn packages_can_be_mounted_into_the_library() {
 /// Each of these stays in C, and goes round in its own way.
 #[tokio::test]
 async fn no_way_of_being_busy_outlasts_a_deadline() {
-    let brief = Limits { timeout: Duration::from_millis(200), ..Default::default() };
+    let brief = Limits::default().timeout(Duration::from_millis(200));
     let workspace = runpen::builder().limits(brief).build().unwrap();
     for busy in [
         "sum(itertools.repeat(1))",
