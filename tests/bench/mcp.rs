@@ -1,5 +1,7 @@
 //! Our side, through `runpen mcp`, less the time of a ping.
 
+use std::time::Instant;
+
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
@@ -34,13 +36,18 @@ pub(crate) fn contender(row: &Row, engine: &str) -> Result<Contender> {
     )?;
     let call = call(&std::fs::read_to_string(row.path())?);
     Ok(Box::new(move |runs| {
-        let ping = Batch::of(runs, || ask("", "ping", &json!({})).map(|_| String::new()))?.median();
-        let mut batch = Batch::of(runs, || {
+        // They alternate, since what a wake-up costs changes with where the kernel puts each side.
+        let mut batch = Batch { samples: Vec::new(), stdout: String::new() };
+        for _ in 0..runs {
+            let start = Instant::now();
+            ask("", "ping", &json!({}))?;
+            let pinged = Instant::now();
             let result = ask("", "tools/call", &call)?;
+            let [both, ping] = [start.elapsed(), pinged - start].map(|time| time.as_secs_f64());
+            batch.samples.push((both - 2.0 * ping) * 1e6);
             ensure!(result["isError"] == false, "{result}");
-            Ok(result["structuredContent"]["stdout"].as_str().context("no stdout")?.into())
-        })?;
-        batch.samples.iter_mut().for_each(|sample| *sample -= ping);
+            batch.stdout = result["structuredContent"]["stdout"].as_str().context("no stdout")?.into();
+        }
         Ok(batch)
     }))
 }

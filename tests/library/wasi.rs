@@ -89,7 +89,7 @@ async fn no_way_of_being_busy_outlasts_a_deadline() {
         "sum(itertools.repeat(1))",
         "all(map(bytearray, itertools.repeat(bytes(100_000_000))))",
         "all(map(os.urandom, itertools.repeat(1_000_000)))",
-        "hash(functools.reduce(lambda tree, _: (tree, tree), range(99), ()))",
+        "len({functools.reduce(lambda tree, _: (tree, tree), range(99), ()) for _ in 'ab'})",
         "sqlite3.connect('').execute('with r as (select 1 union all select 1 from r) select count(*) from r')",
     ] {
         let code = format!("import functools, itertools, os, sqlite3; {busy}");

@@ -11,6 +11,9 @@ from typing import Any, NoReturn
 
 call: Callable[..., Any] = vars(sys)["_runpen_call"]
 
+# See last_value.wat. This is CO_NESTED, which `compile` accepts and ignores.
+KEEP_LAST_VALUE = 0x10
+
 
 class ToolError(Exception):
     """A tool failed."""

@@ -55,8 +55,21 @@ def point_at_time_zones() -> None:
     sysconfig.get_config_vars()["TZPATH"] = f"{sys.prefix}/share/zoneinfo"
 
 
+def warm_library() -> None:
+    """Uses what most programs use, so that its bytecode is specialised in the snapshot."""
+    import json
+    import re
+
+    for _ in range(20):
+        re.purge()
+        for pattern in (r"^(\w+)=([^,\s]*)$", r"(?:ab|c)+\d{2,4}\.?", r"\b[A-Za-z_]+ (?P<n>.*?)x"):
+            re.sub(pattern, "", json.dumps(json.loads('{"a": [1, 2.5]}')))
+            re.search(pattern, "a=1")
+    re.purge()
+
+
 def warm_up() -> None:
-    """Runs the driver's hot paths, so that their bytecode is specialised in the snapshot."""
+    """The same for the driver."""
     import _runpen_driver as driver
 
     common: dict[str, object] = {
@@ -70,6 +83,9 @@ def warm_up() -> None:
     for _ in range(20):
         assert driver.main({"job": "run", "kind": "code", **common}) == ["exit", 0]
         assert driver.main({"job": "eval", "session": False, **common}) == ["value", [2, "a"]]
+        driver.evaluate._steps = 0
+        assert driver.main({"job": "eval", "session": True, **common}) == ["value", [2, "a"]]
+        assert driver.main({"job": "finish"}) == ["done"]
         driver.evaluate._steps = 0
     sys.path[:] = path
     driver.execute.forget_source("<string>")
@@ -100,6 +116,8 @@ def boot() -> None:
     engine.install()
     import _runpen_driver as driver
 
+    driver.evaluate.keep_last_value = engine.KEEP_LAST_VALUE
+    warm_library()
     driver.boot((*driver.COMMON_MODULES, "sqlite3", "zoneinfo"))
     sys.meta_path.remove(BuildFiles)
     execute = engine.entry_point(driver.main)
