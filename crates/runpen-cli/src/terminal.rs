@@ -1,11 +1,12 @@
 //! This process's own streams and signals, joined to a call.
 
 use std::fmt::Display;
-use std::io::{self, Read, Write};
+use std::io::{self, IoSlice, Read, Write};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use runpen::{CallOptions, CancellationToken, Limit, Limits, OutputSink, Stream, async_trait};
+use rustix::io::{ReadWriteFlags, pwritev2};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::cli::Options;
@@ -59,8 +60,11 @@ impl OutputSink for Terminal {
             if stream == Stream::Stderr {
                 bytes.clone_into(&mut self.last_error.lock());
             }
+            let bytes = bytes[print_at_once(stream, bytes)..].to_vec();
+            if bytes.is_empty() {
+                return Ok(());
+            }
             // On a thread, so that a reader that stalls cannot hold off the deadline or Ctrl-C.
-            let bytes = bytes.to_vec();
             if let Err(error) = tokio::task::spawn_blocking(move || print(stream, &bytes)).await? {
                 *self.broken.lock() = Some(error);
                 self.cancel.cancel();
@@ -75,6 +79,17 @@ pub(crate) fn print(stream: Stream, bytes: &[u8]) -> io::Result<()> {
         Stream::Stdout => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
         Stream::Stderr => io::stderr().write_all(bytes),
     }
+}
+
+/// Writes as much as the kernel takes without waiting, and says how much. [`print`] reports failures.
+fn print_at_once(stream: Stream, bytes: &[u8]) -> usize {
+    const AT_THE_FILES_POSITION: u64 = u64::MAX;
+    let file = match stream {
+        Stream::Stdout => rustix::stdio::stdout(),
+        Stream::Stderr => rustix::stdio::stderr(),
+    };
+    pwritev2(file, &[IoSlice::new(bytes)], AT_THE_FILES_POSITION, ReadWriteFlags::NOWAIT)
+        .unwrap_or(0)
 }
 
 /// Reads a program, and stops as soon as it is past the limit on source.
