@@ -13,13 +13,14 @@ use crate::rows::{How, Row};
 use crate::{Batch, Contender};
 
 const PACE: Duration = Duration::from_millis(5);
+const REST: Duration = Duration::from_millis(100);
 const CALLERS: usize = 64;
 
-pub(crate) fn contender(row: &'static Row, name: &str, with_policy: bool) -> Result<Contender> {
+pub(crate) fn contender(row: &Row, name: &str, with_policy: bool) -> Result<Contender> {
     let (language, _) =
-        detect::from_extension(&row.path()).context("the workload is of no language")?;
+        detect::from_extension(&row.path).context("the workload is of no language")?;
     let engine = ENGINES.iter().find(|engine| engine.name == name && engine.language == language);
-    let (engine, code) = (engine.context("no such engine")?, std::fs::read_to_string(row.path())?);
+    let (engine, code) = (engine.context("no such engine")?, std::fs::read_to_string(&row.path)?);
     let executor = match row.how {
         How::Crowd => tokio::runtime::Builder::new_multi_thread(),
         _ => tokio::runtime::Builder::new_current_thread(),
@@ -27,7 +28,7 @@ pub(crate) fn contender(row: &'static Row, name: &str, with_policy: bool) -> Res
     .enable_all()
     .build()?;
 
-    let folder = tempfile::tempdir_in("/dev/shm")?;
+    let folder = crate::folder_in_memory()?;
     let mut builder = match (name, language) {
         ("subprocess", Language::Python) => Workspace::builder().runtime(peers_python(&code)?),
         _ => Workspace::builder().shared_runtime(engine.runtime().context("not compiled in")?),
@@ -48,24 +49,29 @@ pub(crate) fn contender(row: &'static Row, name: &str, with_policy: bool) -> Res
         _ => {}
     }
     let workspace = builder.build()?;
+    // The engine boots here, and not in a run that is timed.
+    executor.block_on(workspace.run(language, RunArgs::code("")))?;
     if row.how == How::Step {
         executor.block_on(
             workspace.eval(language, EvalArgs::new("x").input("x", 0).session("bench")),
         )?;
     }
-    let value = if row.how == How::Value { records() } else { Value::Null };
+    let value = if row.how == How::Value { records(row.records) } else { Value::Null };
+    let how = row.how;
 
     Ok(Box::new(move |runs| {
         let _lives_as_long_as_this = &folder;
         executor.block_on(async {
-            let mut batch = Batch { samples: Vec::new(), stdout: String::new() };
+            let mut batch = Batch::default();
             for _ in 0..runs {
-                if row.how == How::Paced {
-                    tokio::time::sleep(PACE).await;
+                match how {
+                    How::Paced => tokio::time::sleep(PACE).await,
+                    How::Rested => tokio::time::sleep(REST).await,
+                    _ => {}
                 }
                 let input = value.clone();
                 let start = Instant::now();
-                let (result, output) = once(row.how, engine, &workspace, &code, input).await?;
+                let (result, output) = once(how, engine, &workspace, &code, input).await?;
                 batch.samples.push(start.elapsed().as_secs_f64() * 1e6);
                 ensure!(result.success(), "{} failed: {}", engine.name, result.stderr_text());
                 ensure!(output == value, "{} changed the value", engine.name);
@@ -114,7 +120,7 @@ async fn alone(engine: &'static EngineInfo, language: Language, code: String) ->
 /// bashkit as it comes: in this process, on files in memory, with no isolation.
 pub(crate) fn bare_bashkit(row: &Row) -> Result<Contender> {
     let (code, executor) = (
-        std::fs::read_to_string(row.path())?,
+        std::fs::read_to_string(&row.path)?,
         tokio::runtime::Builder::new_current_thread().enable_all().build()?,
     );
     Ok(Box::new(move |runs| {
@@ -132,8 +138,8 @@ fn add() -> Tool {
 }
 
 /// The same as in `peers.py`.
-fn records() -> Value {
-    (0..100_000)
+fn records(count: usize) -> Value {
+    (0..count as i64)
         .map(|id| Value::map([("id", id.into()), ("text", "x".repeat(80).into())]))
         .collect()
 }

@@ -10,16 +10,18 @@ mod library;
 mod mcp;
 mod peers;
 mod rows;
+mod wide;
 
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use rows::{How, ROWS, Row};
+use rows::{How, Row};
 use serde_json::json;
 
 const ROUNDS: usize = 5;
 
 /// The time of each run in microseconds, and what the last one printed.
+#[derive(Default)]
 pub(crate) struct Batch {
     samples: Vec<f64>,
     stdout: String,
@@ -28,7 +30,7 @@ pub(crate) struct Batch {
 impl Batch {
     /// Times `run`, which returns what was printed.
     fn of(runs: usize, mut run: impl FnMut() -> Result<String>) -> Result<Self> {
-        let mut batch = Self { samples: Vec::new(), stdout: String::new() };
+        let mut batch = Self::default();
         for _ in 0..runs {
             let start = std::time::Instant::now();
             batch.stdout = run()?;
@@ -57,7 +59,7 @@ fn main() -> Result<()> {
         );
     }
     let (mut results, mut bars) = (Vec::new(), Vec::new());
-    for row in ROWS.iter().filter(|row| row.title.contains(filter)) {
+    for row in rows::all().iter().filter(|row| row.title.contains(filter)) {
         let times = measure(row)?;
         for &(engine, peer, goal) in row.pairs {
             let (Some(&ours), Some(&theirs)) = (times.get(engine), times.get(peer)) else {
@@ -89,6 +91,7 @@ fn main() -> Result<()> {
             false => println!("| {title} | wasi | {figure} |{}", " |".repeat(6)),
         }
     }
+    results.extend(wide::all(filter, as_json)?);
     if args.iter().any(|arg| arg == "--chart") {
         std::fs::write(
             concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/performance.svg"),
@@ -102,7 +105,7 @@ fn main() -> Result<()> {
 }
 
 /// Each contender's median and 99th percentile.
-fn measure(row: &'static Row) -> Result<BTreeMap<&'static str, [f64; 2]>> {
+fn measure(row: &Row) -> Result<BTreeMap<&'static str, [f64; 2]>> {
     let mut contenders: Vec<(&str, Contender, Vec<f64>)> = Vec::new();
     for &(engine, peer, _) in row.pairs {
         if runpen::ENGINES.iter().any(|known| known.name == engine && known.is_compiled_in()) {
@@ -141,7 +144,7 @@ fn measure(row: &'static Row) -> Result<BTreeMap<&'static str, [f64; 2]>> {
     Ok(contenders.into_iter().map(figures).collect())
 }
 
-fn contender(row: &'static Row, name: &'static str, ours: bool) -> Result<Contender> {
+fn contender(row: &Row, name: &'static str, ours: bool) -> Result<Contender> {
     match (ours, row.how) {
         (true, How::Command) => commands::runpen(row, name),
         (true, How::Mcp | How::McpStep) => mcp::contender(row, name),
@@ -150,6 +153,10 @@ fn contender(row: &'static Row, name: &'static str, ours: bool) -> Result<Conten
         (false, _) if name == "bashkit" => library::bare_bashkit(row),
         (false, _) => peers::contender(row, name),
     }
+}
+
+fn folder_in_memory() -> Result<tempfile::TempDir> {
+    Ok(tempfile::tempdir_in("/dev/shm")?)
 }
 
 fn readable(micros: f64) -> String {

@@ -5,14 +5,12 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::commands::provided;
 use crate::peers::Server;
 use crate::rows::{How, Row};
-use crate::{Batch, Contender};
+use crate::{Batch, Contender, commands};
 
 pub(crate) fn contender(row: &Row, engine: &str) -> Result<Contender> {
-    let mut command = provided("RUNPEN_BENCH_COMMAND")?;
-    command.args(["mcp", "--engine", engine]);
+    let (command, folder) = commands::ours("mcp", row, engine)?;
     let (mut server, mut id) = (Server::start(command)?, 0);
     let mut ask = move |before: &str, method: &str, params: &Value| -> Result<Value> {
         id += 1;
@@ -28,16 +26,18 @@ pub(crate) fn contender(row: &Row, engine: &str) -> Result<Contender> {
     )?;
 
     let session = (row.how == How::McpStep).then_some("bench");
-    let call = |code: &str| json!({"name": "run_code", "arguments": {"code": code, "language": "python", "session": session}});
+    let language = row.path.extension().and_then(|extension| extension.to_str());
+    let call = |code: &str| json!({"name": "run_code", "arguments": {"code": code, "language": language, "session": session}});
     ask(
         "{\"jsonrpc\": \"2.0\", \"method\": \"notifications/initialized\"}\n",
         "tools/call",
-        &call("x = 0"),
+        &call("x=0"),
     )?;
-    let call = call(&std::fs::read_to_string(row.path())?);
+    let call = call(&std::fs::read_to_string(&row.path)?);
     Ok(Box::new(move |runs| {
+        let _lives_as_long_as_this = &folder;
         // They alternate, since what a wake-up costs changes with where the kernel puts each side.
-        let mut batch = Batch { samples: Vec::new(), stdout: String::new() };
+        let mut batch = Batch::default();
         for _ in 0..runs {
             let start = Instant::now();
             ask("", "ping", &json!({}))?;
@@ -46,7 +46,8 @@ pub(crate) fn contender(row: &Row, engine: &str) -> Result<Contender> {
             let [both, ping] = [start.elapsed(), pinged - start].map(|time| time.as_secs_f64());
             batch.samples.push((both - 2.0 * ping) * 1e6);
             ensure!(result["isError"] == false, "{result}");
-            batch.stdout = result["structuredContent"]["stdout"].as_str().context("no stdout")?.into();
+            batch.stdout =
+                result["structuredContent"]["stdout"].as_str().context("no stdout")?.into();
         }
         Ok(batch)
     }))

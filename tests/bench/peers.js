@@ -6,7 +6,7 @@ const readline = require("node:readline");
 const { setTimeout: sleep } = require("node:timers/promises");
 const vm = require("node:vm");
 
-const PACE_MS = 5;
+const PAUSES_MS = { Paced: 5, Rested: 100 };
 
 /** A new runtime and context for each run, with limits like ours; a session keeps one. */
 async function quickjs(how, code) {
@@ -75,7 +75,7 @@ async function main(peer, how, file) {
     const samples = [];
     let stdout = "";
     while (samples.length < Number(line)) {
-      if (how === "Paced") await sleep(PACE_MS);
+      if (how in PAUSES_MS) await sleep(PAUSES_MS[how]);
       const start = performance.now();
       stdout = run();
       samples.push((performance.now() - start) * 1e3);

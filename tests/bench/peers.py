@@ -67,7 +67,6 @@ def eryx(stack, how, code, folder):
 
 def cpython(stack, how, code, folder):
     """This interpreter itself: no start-up and no sandbox."""
-    code = code.replace('"/w', f'"{folder}')
 
     def run():
         with contextlib.redirect_stdout(io.StringIO()) as printed:

@@ -9,20 +9,25 @@ use anyhow::{Context, Result};
 
 use crate::commands::{provided, timed};
 use crate::rows::Row;
-use crate::{Batch, Contender};
+use crate::{Batch, Contender, folder_in_memory};
 
 pub(crate) fn contender(row: &Row, name: &str) -> Result<Contender> {
     let mut python = provided("RUNPEN_BENCH_PYTHON")?;
     match name {
         "python3" => {
-            python.arg("-I").arg(row.path());
-            Ok(timed(python))
+            python.arg("-I").arg(&row.path);
+            Ok(timed(python, folder_in_memory()?))
+        }
+        "node, new process" | "bash" => {
+            let mut real = Command::new(name.trim_end_matches(", new process"));
+            real.arg(&row.path);
+            Ok(timed(real, folder_in_memory()?))
         }
         "bubblewrap" => {
             let mut bwrap = Command::new("bwrap");
-            bwrap.args("--unshare-all --ro-bind / / --dev /dev --proc /proc".split(' '));
-            bwrap.arg(python.get_program()).arg("-I").arg(row.path());
-            Ok(timed(bwrap))
+            bwrap.args("--unshare-all --ro-bind / / --chdir / --dev /dev --proc /proc".split(' '));
+            bwrap.arg(python.get_program()).arg("-I").arg(&row.path);
+            Ok(timed(bwrap, folder_in_memory()?))
         }
         "quickjs-emscripten" | "node" => served(Command::new("node"), "peers.js", row, name),
         _ => served(python, "peers.py", row, name),
@@ -37,7 +42,7 @@ fn served(mut interpreter: Command, file: &str, row: &Row, name: &str) -> Result
     interpreter
         .arg(script(file))
         .args([name, format!("{:?}", row.how).trim_start_matches("Mcp")])
-        .arg(row.path());
+        .arg(&row.path);
     let mut server = Server::start(interpreter)?;
     Ok(Box::new(move |runs| {
         let (samples, stdout) = serde_json::from_str(&server.ask(&runs.to_string())?)?;

@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+#[derive(Clone)]
 pub(crate) struct Row {
     pub(crate) title: &'static str,
-    /// A file in `workloads`.
-    workload: &'static str,
+    /// The program.
+    pub(crate) path: PathBuf,
     pub(crate) how: How,
     pub(crate) runs: usize,
     /// How many of the thing timed are in one run.
     pub(crate) operations: usize,
+    /// How many records of 100 bytes are in the value of a [`How::Value`] row.
+    pub(crate) records: usize,
     /// Our engine, a peer, and the goal for our median over theirs.
     pub(crate) pairs: &'static [(&'static str, &'static str, Option<f64>)],
 }
@@ -20,13 +23,15 @@ pub(crate) enum How {
     Fresh,
     /// Fresh runs, with a few milliseconds between them.
     Paced,
+    /// Fresh runs, with long enough between them for a spare Node to start.
+    Rested,
     /// Fresh runs with a writable disk mount at `/w`, on a folder in memory.
     Files,
     /// Fresh runs that call the tool `add`.
     Tools,
     /// Calls of one session, in which `x` starts as 0.
     Step,
-    /// Fresh evaluations, with 10 MB of records bound as `value`.
+    /// Fresh evaluations, with records bound as `value`.
     Value,
     /// Fresh runs from 64 callers at once, each in a new workspace.
     Crowd,
@@ -41,22 +46,27 @@ pub(crate) enum How {
 }
 
 impl Row {
-    pub(crate) fn path(&self) -> PathBuf {
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/workloads").join(self.workload)
+    /// A row of one run, with no peer.
+    pub(crate) fn large(title: &'static str, path: PathBuf, how: How) -> Self {
+        Self { title, path, how, runs: 1, operations: 1, records: 100_000, pairs: &[] }
     }
+}
+
+pub(crate) fn workload(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/workloads").join(name)
 }
 
 macro_rules! rows {
     ($($title:literal, $workload:literal, $how:ident, $runs:literal x $operations:literal:
         $($engine:literal / $peer:literal $(<= $goal:literal)?),+;)*) => {
-        pub(crate) const ROWS: &[Row] = &[$(Row {
-            title: $title,
-            workload: $workload,
-            how: How::$how,
-            runs: $runs,
-            operations: $operations,
-            pairs: &[$(($engine, $peer, rows!(@goal $($goal)?))),+],
-        }),*];
+        pub(crate) fn all() -> Vec<Row> {
+            vec![$(Row {
+                runs: $runs,
+                operations: $operations,
+                pairs: &[$(($engine, $peer, rows!(@goal $($goal)?))),+],
+                ..Row::large($title, workload($workload), How::$how)
+            }),*]
+        }
     };
     (@goal) => { None };
     (@goal $goal:literal) => { Some($goal) };
@@ -84,6 +94,8 @@ rows! {
         "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten";
     "compute.js", "compute.js", Fresh, 10 x 1:
         "deno" / "quickjs-emscripten" <= 1.0, "boa" / "quickjs-emscripten", "subprocess" / "node" <= 1.05;
+    "compute.js, rested", "compute.js", Rested, 20 x 1:
+        "subprocess" / "node" <= 1.05;
     "session step, JavaScript", "step.js", Step, 2000 x 1:
         "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten";
     "tool call, JavaScript", "tools.js", Tools, 20 x 500:
@@ -104,14 +116,6 @@ rows! {
         "subprocess" / "python3" <= 0.033;
     "whole command, hello.py", "hello.py", Command, 100 x 1:
         "wasi" / "python3" <= 0.5;
-    "100 MB file, by lines and back", "lines.py", Files, 5 x 1:
-        "wasi" / "CPython", "rustpython" / "CPython";
-    "10,000 small files", "small_files.py", Files, 5 x 1:
-        "wasi" / "CPython", "rustpython" / "CPython";
-    "a million prints", "prints.py", Fresh, 5 x 1:
-        "wasi" / "python3", "rustpython" / "python3", "monty" / "python3";
-    "heavy imports", "imports.py", Fresh, 10 x 1:
-        "wasi" / "python3";
     "10 MB value in and out", "value.py", Value, 5 x 1:
         "wasi" / "Monty", "rustpython" / "Monty", "monty" / "Monty";
     "64 callers, a workspace each", "hello.py", Crowd, 20 x 64:

@@ -1,2 +1,3 @@
-for n in range(1_000_000):
+SIZE = 1000000
+for n in range(SIZE):
     print(n)
