@@ -18,7 +18,41 @@ const APPEND: i32 = O_WRONLY | O_CREAT | O_APPEND;
 
 type Served<T> = Result<T, CallError>;
 
-pub(crate) fn serve(call: OsFunctionCall) -> Result<MontyObject, MontyException> {
+/// The file that the last operation appended to, still open. To Monty each `write` is an operation
+/// on a path, and most are followed by another.
+#[derive(Default)]
+pub(crate) struct Appending(Option<(String, Value)>);
+
+impl Appending {
+    fn append(&mut self, path: &str, data: Value) -> Served<MontyObject> {
+        let (_, file) = match &mut self.0 {
+            Some(open) if open.0 == path => open,
+            _ => {
+                self.close();
+                self.0.insert((path.into(), open_file(path, APPEND)?))
+            }
+        };
+        write(file, data)
+    }
+
+    /// Must be called before anything else could move the file.
+    pub(crate) fn close(&mut self) {
+        if let Some((_, file)) = self.0.take() {
+            host::call("close", vec![file]).ok();
+        }
+    }
+}
+
+impl Drop for Appending {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+pub(crate) fn serve(
+    call: OsFunctionCall,
+    appending: &mut Appending,
+) -> Result<MontyObject, MontyException> {
     let path = call.fs_primary_path().ok_or_else(|| call.on_no_handler())?.to_owned();
     let destination = call.rename_destination().map(String::from);
     let nul_in_destination = destination.as_ref().is_some_and(|path| path.contains('\0'));
@@ -27,7 +61,15 @@ pub(crate) fn serve(call: OsFunctionCall) -> Result<MontyObject, MontyException>
         return Err(MontyException::new(ExcType::ValueError, Some(message.into())));
     }
     let wants_text = matches!(call, OsFunctionCall::ReadText(_));
-    match (perform(call, &path), destination) {
+    let performed = match call {
+        OsFunctionCall::AppendText(args) => appending.append(&path, Value::String(args.data)),
+        OsFunctionCall::AppendBytes(args) => appending.append(&path, Value::Bytes(args.data)),
+        call => {
+            appending.close();
+            perform(call, &path)
+        }
+    };
+    match (performed, destination) {
         (Ok(MontyObject::Bytes(content)), _) if wants_text => decode(content),
         (Ok(result), _) => Ok(result),
         (Err(error), None) => Err(os_error(error, StringRepr(&path))),
@@ -50,10 +92,12 @@ fn perform(call: OsFunctionCall, path: &str) -> Served<MontyObject> {
         Call::ReadText(_) | Call::ReadBytes(_) => {
             with_file(path, O_RDONLY, read_to_end).map(MontyObject::Bytes)
         }
-        Call::WriteText(args) => write(path, REPLACE, Value::String(args.data)),
-        Call::AppendText(args) => write(path, APPEND, Value::String(args.data)),
-        Call::WriteBytes(args) => write(path, REPLACE, Value::Bytes(args.data)),
-        Call::AppendBytes(args) => write(path, APPEND, Value::Bytes(args.data)),
+        Call::WriteText(args) => {
+            with_file(path, REPLACE, |file| write(file, Value::String(args.data)))
+        }
+        Call::WriteBytes(args) => {
+            with_file(path, REPLACE, |file| write(file, Value::Bytes(args.data)))
+        }
         Call::Open(args) => open(path, args.mode),
         Call::Iterdir(_) => list(path),
         Call::Resolve(_) => resolve(path).map(path_object),
@@ -97,8 +141,12 @@ fn decode(content: Vec<u8>) -> Result<MontyObject, MontyException> {
     Ok(MontyObject::String(crate::source::universal_newlines(text)))
 }
 
+fn open_file(path: &str, flags: i32) -> Served<Value> {
+    host::call("open", vec![path.into(), flags.into(), 0o666.into()])
+}
+
 fn with_file<T>(path: &str, flags: i32, action: impl FnOnce(&Value) -> Served<T>) -> Served<T> {
-    let file = host::call("open", vec![path.into(), flags.into(), 0o666.into()])?;
+    let file = open_file(path, flags)?;
     let result = action(&file);
     host::call("close", vec![file])?;
     result
@@ -116,10 +164,10 @@ pub(crate) fn read_to_end(file: &Value) -> Served<Vec<u8>> {
 }
 
 /// The result counts characters of text, and bytes of anything else.
-fn write(path: &str, flags: i32, data: Value) -> Served<MontyObject> {
+fn write(file: &Value, data: Value) -> Served<MontyObject> {
     let count =
         data.as_str().map_or(data.as_bytes().map_or(0, <[u8]>::len), |text| text.chars().count());
-    with_file(path, flags, |file| host::call("write", vec![file.clone(), data]))?;
+    host::call("write", vec![file.clone(), data])?;
     Ok(MontyObject::Int(count as i64))
 }
 

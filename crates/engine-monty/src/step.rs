@@ -19,11 +19,12 @@ type Advance = Result<ReplProgress, Box<ReplStartError>>;
 pub(crate) struct Step<'a> {
     env: &'a Env,
     tools: Tools,
+    appending: files::Appending,
 }
 
 impl<'a> Step<'a> {
     pub(crate) fn new(env: &'a Env) -> Self {
-        Self { env, tools: Tools::default() }
+        Self { env, tools: Tools::default(), appending: Default::default() }
     }
 
     pub(crate) fn run(
@@ -66,6 +67,7 @@ impl<'a> Step<'a> {
                 call.resume(error, print)
             }
             ReplProgress::FunctionCall(mut call) => {
+                self.appending.close();
                 let result = self.tools.call(&mut call);
                 if host::is_interrupted() {
                     call.abort(interruption(), print)
@@ -83,7 +85,7 @@ impl<'a> Step<'a> {
         }
     }
 
-    fn serve(&self, call: OsFunctionCall) -> Result<MontyObject, MontyException> {
+    fn serve(&mut self, call: OsFunctionCall) -> Result<MontyObject, MontyException> {
         let text = |text: &String| MontyObject::String(text.clone());
         Ok(match call {
             OsFunctionCall::Getenv(asked) => self.env.get(&asked.key).map_or(asked.default, text),
@@ -95,7 +97,7 @@ impl<'a> Step<'a> {
                 MontyObject::Date(MontyDate { year, month, day })
             }
             OsFunctionCall::DateTimeNow(zone) => MontyObject::DateTime(now(zone)),
-            other => files::serve(other)?,
+            other => files::serve(other, &mut self.appending)?,
         })
     }
 }

@@ -4,7 +4,7 @@ use runtime_core::Stream;
 use runtime_core::engine::{CallError, Reply};
 use runtime_core::fs::Errno;
 use runtime_worker::host;
-use rustpython_vm::builtins::{PyBaseExceptionRef, PyTypeRef, PyUtf8StrRef};
+use rustpython_vm::builtins::{PyBaseExceptionRef, PyStr, PyTypeRef, PyUtf8StrRef};
 use rustpython_vm::function::{ArgBytesLike, FuncArgs, PosArgs};
 use rustpython_vm::{PyObjectRef, PyResult, VirtualMachine};
 
@@ -23,7 +23,7 @@ pub(crate) fn module(vm: &VirtualMachine) -> PyResult {
             written.map_err(|errno| os_error(errno, vm))
         })
     };
-    let members: [(&str, PyObjectRef); 11] = [
+    let members: [(&str, PyObjectRef); 12] = [
         ("check_json", vm.new_function("check_json", crate::nesting::check_json).into()),
         ("builtin", vm.new_function("builtin", builtin).into()),
         ("exit", vm.new_function("_exit", exit).into()),
@@ -35,6 +35,7 @@ pub(crate) fn module(vm: &VirtualMachine) -> PyResult {
             vm.new_function("compile_for_value", crate::compile::for_value).into(),
         ),
         ("finalise", vm.new_function("finalise", crate::collector::finalise).into()),
+        ("text_writer", vm.new_function("text_writer", text_writer).into()),
         ("urandom", vm.new_function("urandom", urandom).into()),
         ("write_stdout", writer(Stream::Stdout).into()),
         ("write_stderr", writer(Stream::Stderr).into()),
@@ -75,6 +76,18 @@ fn os_error(errno: Errno, vm: &VirtualMachine) -> PyBaseExceptionRef {
 fn builtin(name: PyUtf8StrRef, function: PyObjectRef, vm: &VirtualMachine) -> PyObjectRef {
     let name = vm.ctx.intern_str(name.as_str()).as_str();
     vm.new_function(name, move |args: FuncArgs, vm: &VirtualMachine| function.call(args, vm)).into()
+}
+
+/// `sys.stdout.write` without the layers of `io`. Whatever goes wrong is left to `real`.
+fn text_writer(real: PyObjectRef, vm: &VirtualMachine) -> PyObjectRef {
+    let write = move |text: PyObjectRef, vm: &VirtualMachine| {
+        let plain = text.downcast_ref::<PyStr>().and_then(|text| text.to_str());
+        match plain.filter(|plain| host::write(Stream::Stdout, plain.as_bytes()).is_ok()) {
+            Some(plain) => Ok(vm.new_pyobj(plain.chars().count())),
+            None => real.call((text,), vm),
+        }
+    };
+    vm.new_function("write", write).into()
 }
 
 fn exit(code: i32) {

@@ -31,27 +31,6 @@ def install() -> None:
     vars(hashlib)["pbkdf2_hmac"] = pbkdf2_hmac
 
 
-def shorten_stdout(quick_write: Callable[[str], int]) -> Callable[[str], int]:
-    """Has `print` skip the layers of `io`, until the guest changes what they would do.
-
-    Returns the real method.
-    """
-    stdout, attributes = sys.stdout, vars(sys.stdout)
-    real_write = stdout.write
-
-    def ends_shortcut(name: str) -> Callable[..., Any]:
-        def method(*args: object, **options: object) -> Any:
-            for shortened in ("write", "close", "detach", "reconfigure"):
-                attributes.pop(shortened, None)
-            return getattr(stdout, name)(*args, **options)
-
-        return method
-
-    attributes.update({name: ends_shortcut(name) for name in ("close", "detach", "reconfigure")})
-    attributes["write"] = quick_write
-    return real_write
-
-
 def entry_point(main: Callable[[Any], list[Any]]) -> Callable[[], None]:
     def execute() -> None:
         call("reply", *main(call("job")))

@@ -115,13 +115,15 @@ def boot() -> None:
 
     engine.install()
     import _runpen_driver as driver
+    from _runpen_driver import quick_print
 
     driver.evaluate.keep_last_value = engine.KEEP_LAST_VALUE
     warm_library()
     driver.boot((*driver.COMMON_MODULES, "sqlite3", "zoneinfo"))
     sys.meta_path.remove(BuildFiles)
     execute = engine.entry_point(driver.main)
-    real_write = engine.shorten_stdout(vars(sys).pop("write"))
+    real_write = sys.stdout.write
+    quick_print.install(vars(sys).pop("write"))
     warm_up()
     gc.collect()
     vars(sys)["_runpen_call"] = (execute, engine.fail, real_write, everything())

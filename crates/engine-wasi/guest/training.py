@@ -132,7 +132,13 @@ def text() -> None:
 def formats() -> None:
     day = datetime.date(2020, 1, 1)
     records = [
-        {"name": name, "n": n, "share": n / 7, "day": str(day + datetime.timedelta(n)), "on": [True]}
+        {
+            "name": name,
+            "n": n,
+            "share": n / 7,
+            "day": str(day + datetime.timedelta(n)),
+            "on": [True],
+        }
         for n, name in enumerate(NAMES)
     ]
     for _ in range(3):

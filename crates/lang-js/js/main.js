@@ -10,6 +10,7 @@ const { inspect } = require("./node/inspect/index");
 const loop = require("./node/loop");
 const modules = require("./node/modules");
 const { beginProcess, exitWith, process } = require("./node/process");
+const { flushStreams } = require("./node/streams");
 require("./node/globals");
 
 /** Node's exit code for a top-level await that nothing is left to settle. */
@@ -55,6 +56,13 @@ function start(next) {
 
 /** @returns {Reply | undefined} */
 function step() {
+  const reply = advance();
+  if (reply) flushStreams();
+  return reply;
+}
+
+/** @returns {Reply | undefined} */
+function advance() {
   try {
     if (verdict) return verdict;
     if (loop.turn()) return verdict;

@@ -50,6 +50,7 @@ pub const DRIVER: &[Module] = driver![
     "home",
     "preloaded",
     "program",
+    "quick_print",
     "shutdown",
     "thread_pool",
     "tool_calls",

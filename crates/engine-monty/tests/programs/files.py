@@ -36,6 +36,17 @@ for action, expected in [
 ]:
     assert failure(action).startswith(expected), failure(action)
 
+with open("/tmp/log", "w") as log, open("/tmp/other", "w") as other:
+    for file, text in [(log, "a"), (log, "b"), (other, "c"), (log, "d")]:
+        file.write(text)
+assert (Path("/tmp/log").read_text(), Path("/tmp/other").read_text()) == ("abd", "c")
+with open("/tmp/log", "a") as log:
+    log.write("e")
+os.rename("/tmp/log", "/tmp/old")
+with open("/tmp/log", "a") as log:
+    log.write("f")
+assert (Path("/tmp/old").read_text(), Path("/tmp/log").read_text()) == ("abde", "f")
+
 os.rename("/w/a/f", "/w/g")
 Path("/w/g").unlink()
 assert not Path("/w/g").exists()

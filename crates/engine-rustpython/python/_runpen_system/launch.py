@@ -32,7 +32,9 @@ def boot() -> None:
     vars(settings).update(build_time_vars={"ABIFLAGS": sys.abiflags, "EXT_SUFFIX": ".so"})
 
     import _runpen_driver as driver
+    from _runpen_driver import quick_print
 
+    quick_print.install(native.text_writer(sys.stdout.write))
     vars(driver.evaluate).update(_compile=_compile_for_value)
     vars(driver.failures).update(OURS=(*driver.failures.OURS, "_frozen_importlib", "runpy"))
     collector = type(sys)("gc")

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::time::Duration;
 
 use runtime_core::engine::Host;
 use runtime_core::{CancellationToken, Stream};
@@ -12,6 +13,11 @@ use crate::sys;
 const CHUNK_BYTES: usize = 64 << 10;
 /// How much of stderr is kept, to tell why a guest died.
 const TAIL_BYTES: usize = 8 << 10;
+/// A guest that writes this many short pieces is then read only every moment, since waking the host
+/// for each would cost it more than writing does.
+const CHATTER: usize = 64;
+const SHORT_BYTES: usize = 256;
+const MOMENT: Duration = Duration::from_millis(1);
 
 /// Tries `attempt` until it no longer would block. The reactor is used only if it has to wait.
 pub(super) async fn when_ready<T>(
@@ -57,8 +63,14 @@ impl Outlet {
     /// Passes output on until `ended`, and then what the pipe still holds. It is never cut short,
     /// which could lose a piece that is on its way to a sink.
     pub(super) async fn pump(&mut self, host: &Host, ended: &CancellationToken, is_session: bool) {
-        let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+        let (mut chunk, mut short) = (Vec::with_capacity(CHUNK_BYTES), 0);
         while let Some(pipe) = &self.pipe {
+            if chunk.len() < SHORT_BYTES {
+                short += 1;
+                if short > CHATTER {
+                    ended.run_until_cancelled(tokio::time::sleep(MOMENT)).await;
+                }
+            }
             chunk.clear();
             let read = || Ok(rustix::io::read(pipe, rustix::buffer::spare_capacity(&mut chunk))?);
             let count = tokio::select! {

@@ -5,7 +5,7 @@ const { expectType, invalidType, unavailableFunctions } = require("./errors");
 const EventEmitter = require("./events");
 const { syscall } = require("./fs/syscall");
 const loop = require("./loop");
-const { Readable, Writable } = require("./streams");
+const { Readable, Writable, flushStreams } = require("./streams");
 const { now } = require("./timer-queue");
 
 const EXECUTABLE = "/usr/bin/node";
@@ -79,7 +79,9 @@ const process = Object.assign(new EventEmitter(), {
   /** @param {number} [code] */
   exit(code) {
     if (code !== undefined) process.exitCode = code;
-    native.call("exit", session ? Number(exitCode ?? 0) : exitWith(exitCode));
+    const status = session ? Number(exitCode ?? 0) : exitWith(exitCode);
+    flushStreams();
+    native.call("exit", status);
   },
   /** @param {string | Error} warning @param {any} [type] */
   emitWarning(warning, type) {

@@ -7,7 +7,7 @@ const EventEmitter = require("./events");
 const { later, nextTick } = require("./loop");
 const { StringDecoder } = require("./string-decoder");
 
-/** @typedef {{ open?: () => number, close?: Callback, read?: () => Uint8Array, write?: Callback }} Device */
+/** @typedef {{ open?: () => number, close?: Callback, read?: () => Uint8Array, write?: Callback, gathers?: boolean }} Device */
 
 class Stream extends EventEmitter {
   destroyed = false;
@@ -190,18 +190,33 @@ class Readable extends Stream {
   }
 }
 
-/** Each write goes through at once, so there is never a reason to wait for `drain`. */
+/** How much text a file's stream gathers for one write. */
+const MOST_HELD = 65536;
+/** @type {Set<Callback>} For each stream that holds text, the function that writes it. */
+const releases = new Set();
+
+/** Writes what every stream holds. */
+function flushStreams() {
+  if (releases.size > 0) for (const release of releases) release();
+}
+
+/** It holds little, and only until the loop's next round, so there is no need to wait for `drain`. */
 class Writable extends Stream {
   writableEnded = false;
   writableFinished = false;
   bytesWritten = 0;
   #write;
   #encoding = "utf8";
+  #gathers;
+  /** @type {string[]} */
+  #held = [];
+  #heldLength = 0;
 
   /** @param {Device} device */
   constructor(device) {
     super(device);
     this.#write = device.write;
+    this.#gathers = device.gathers;
   }
 
   get writable() {
@@ -217,6 +232,11 @@ class Writable extends Stream {
   /** @param {unknown} chunk @param {any} [encoding] @param {Callback} [callback] */
   write(chunk, encoding, callback) {
     if (typeof encoding === "function") [encoding, callback] = [undefined, encoding];
+    if (this.#gathers) {
+      const plain = typeof chunk === "string" && !encoding && this.#encoding === "utf8";
+      if (plain && !callback && this.writable) return this.#hold(chunk);
+      this.#release();
+    }
     const data = dataOf(chunk, encoding ?? this.#encoding, "chunk");
     let failure = null;
     try {
@@ -230,6 +250,27 @@ class Writable extends Stream {
     if (callback) nextTick(callback, failure);
     return failure === null;
   }
+
+  /** @param {string} text */
+  #hold(text) {
+    if (this.#held.push(text) === 1) {
+      releases.add(this.#release);
+      later(this.#release);
+    }
+    if ((this.#heldLength += text.length) >= MOST_HELD) this.#release();
+    return true;
+  }
+
+  #release = () => {
+    if (!releases.delete(this.#release)) return;
+    const text = this.#held.join("");
+    this.#held.length = this.#heldLength = 0;
+    try {
+      this.bytesWritten += this.#write(text);
+    } catch (error) {
+      this.destroy(error);
+    }
+  };
 
   /** @param {any[]} args a chunk, its encoding and a callback, each optional */
   end(...args) {
@@ -256,9 +297,9 @@ class Writable extends Stream {
     this.end();
   }
 
-  // Writes are never held back, so there is nothing to gather or release.
+  // Writes are gathered unasked.
   cork() {}
   uncork() {}
 }
 
-module.exports = { Readable, Writable };
+module.exports = { Readable, Writable, flushStreams };

@@ -73,6 +73,11 @@ pub(crate) fn fill_heap_gaps() {
     }
 }
 
+/// Takes the page faults of a small job's allocations now.
+pub(crate) fn touch_heap() {
+    std::hint::black_box(vec![1u8; 40 << 10]);
+}
+
 /// Keeps the host's time zone from guests. The caller must be the only thread.
 pub(crate) fn use_utc() {
     // SAFETY: no other thread can be reading the environment.

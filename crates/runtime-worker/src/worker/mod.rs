@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal};
 
 use self::link::Link;
 use crate::Interpreter;
-use crate::sys::process::{close_other_descriptors, exit};
+use crate::sys::process::{close_other_descriptors, exit, touch_heap};
 use crate::sys::shared::Shared;
 use crate::wire::FromWorker;
 
@@ -44,6 +44,7 @@ fn die_with(host: Pid) -> std::io::Result<()> {
 /// A confined worker's life.
 fn work<I: Interpreter>(interpreter: &mut I, shared: Shared) -> ! {
     interpreter.prepare();
+    touch_heap();
     Link::connect(shared);
     loop {
         let Some(job) = Link::with(Link::next_job) else { exit(0) };

@@ -102,7 +102,7 @@ class WriteStream extends Writable {
         data,
         options.start === undefined ? null : options.start + this.bytesWritten,
       );
-    super({ ...device, write });
+    super({ ...device, write, gathers: true });
     this.path = path;
     if (options.encoding) this.setDefaultEncoding(options.encoding);
   }
