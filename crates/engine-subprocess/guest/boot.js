@@ -2,7 +2,7 @@
 "use strict";
 
 const process = require("node:process");
-const { BELL, call, receive } = require("./channel");
+const { BELL, call, receive, send } = require("./channel");
 const program = require("./program");
 
 const loader = require("node:module").createRequire(process.argv[1]);
@@ -99,8 +99,15 @@ lazily("ToolError", () => tools.ToolError);
 for (const stream of [process.stdout, process.stderr]) stream._handle?.setBlocking(true);
 new (require("node:console").Console)(new (require("node:stream").PassThrough)()).log(0);
 
+/** Spares the caller Node's teardown. A failure is printed only after this, so it has to wait. @param {number} code */
+function replyEarly(code) {
+  const isLast = Reflect.get(process, "_exiting") && process.listenerCount("exit") === 1;
+  if (code === 0 && !process.exitCode && isLast) send(["reply", "exit", 0]);
+}
+
 const job = nextJob();
 if (job.job === "run") {
+  process.on("exit", replyEarly);
   try {
     program.start(job);
   } catch (error) {
