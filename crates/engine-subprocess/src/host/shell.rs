@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 
-use runtime_core::engine::{EvalJob, FailureKind, Host, Job, Reply, Source};
+use runtime_core::engine::{EvalJob, FailureKind, Host, Job, Reply, Source, script_as_typed};
 use runtime_core::{Dialect, Value};
 
 use super::driver::{malformed, receive};
@@ -40,7 +40,7 @@ pub(super) fn invoke(plan: &mut Plan, job: &Job, interpreter: &Interpreter) {
         Source::Script(content) => (&content[..], None),
         Source::File { path, content } => (&content[..], path.to_str()),
     };
-    let (cleaned, name) = (clean(source), job.name.as_deref().unwrap_or(command));
+    let (cleaned, name) = (script_as_typed(source), job.name.as_deref().unwrap_or(command));
     let is_intact = cleaned == source;
     let start = match (path.filter(|_| is_intact), String::from_utf8(cleaned)) {
         (Some(path), _) => vec![path.into()],
@@ -53,18 +53,6 @@ pub(super) fn invoke(plan: &mut Plan, job: &Job, interpreter: &Interpreter) {
         }
     };
     plan.args.extend(start.into_iter().chain(job.args.iter().cloned()));
-}
-
-/// Source as it would have been saved on Linux, if its first line says that it was not.
-fn clean(source: &[u8]) -> Vec<u8> {
-    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
-    let lines = source.split_inclusive(|byte| *byte == b'\n');
-    if !lines.clone().next().is_some_and(|first| first.ends_with(b"\r\n")) {
-        return source.into();
-    }
-    let parts =
-        lines.flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |rest| [rest, b"\n"]));
-    parts.flatten().copied().collect()
 }
 
 /// `text` as one word of the shell, which holds no NUL.
@@ -92,7 +80,7 @@ fn commands(job: EvalJob, link: &mut Link, host: &Host) -> String {
         let value = value.as_str().map_or_else(|| value.to_string(), String::from);
         write!(text, "printf -v {} %s {}; ", quote(&name), quote(&value)).ok();
     }
-    let code = quote(&String::from_utf8_lossy(&clean(job.code.as_bytes())));
+    let code = quote(&String::from_utf8_lossy(&script_as_typed(job.code.as_bytes())));
     let (session, end) =
         if job.session { ("session", "__runpen_send done $?") } else { ("once", "exit") };
     let run = format!("eval -- \"$__runpen_code\" </dev/null; {end}");

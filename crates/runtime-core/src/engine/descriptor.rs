@@ -27,7 +27,8 @@ pub struct Descriptor {
     pub capabilities: Capabilities,
     /// Switches that ask for what it does anyway, and so need no notice.
     pub idle_switches: &'static [&'static str],
-    /// Whether its guests watch [`Host::interrupted`], so that a session can outlive a deadline.
+    /// Whether its guests watch [`Host::interrupted`](super::Host::interrupted), so that a session
+    /// can outlive a deadline.
     pub interruptible: bool,
     /// Added to the error of an import that failed: where else the program could run.
     pub import_hint: Option<&'static str>,

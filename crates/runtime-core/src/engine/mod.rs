@@ -16,6 +16,7 @@ mod job;
 mod output;
 mod prepare;
 mod runtime;
+mod script;
 mod serve;
 mod sessions;
 mod supervise;
@@ -29,6 +30,7 @@ pub use host::Host;
 pub use job::{EvalJob, Failure, FailureKind, Job, Reply, RunJob, Source};
 pub use output::Output;
 pub use runtime::EngineRuntime;
+pub use script::script_as_typed;
 pub use serve::CallError;
 use tokio::sync::Semaphore;
 
