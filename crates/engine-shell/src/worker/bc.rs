@@ -7,8 +7,8 @@ use std::sync::Arc;
 use bashkit::{Builtin, BuiltinContext, ExecResult, Result, async_trait};
 use runtime_core::BigInt;
 
-use super::mended::original;
 use super::settings;
+use super::stand_in::original;
 
 pub(super) struct Bc;
 

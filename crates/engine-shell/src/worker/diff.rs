@@ -8,7 +8,7 @@ use bashkit::clap::{self, Parser};
 use bashkit::{Builtin, BuiltinContext, ExecResult, Result, async_trait};
 use similar::{Algorithm, DiffOp, DiffTag};
 
-use super::mended::parse;
+use super::stand_in::parse;
 
 #[derive(Parser)]
 #[command(args_override_self = true)]

@@ -20,10 +20,13 @@ const WRITE_OR_CREATE: i64 = 0o101;
 const PIECE_BYTES: usize = 1 << 20;
 
 /// bashkit follows links above this, so here a link is described as itself.
+#[derive(Default)]
 pub(super) struct Bridge {
     /// For a command that handles only text.
     pub(super) text: Option<Arc<Guard>>,
     pub(super) captures: Arc<[String]>,
+    /// For `ls -a`: a listing holds `.` and `..`.
+    pub(super) dots: bool,
 }
 
 pub(super) fn name(path: &Path) -> Value {
@@ -141,7 +144,11 @@ impl FileSystem for Bridge {
             }
             _ => None,
         };
-        Ok(call("list", [name(path)])?.as_list().into_iter().flatten().filter_map(entry).collect())
+        let listed = call("list", [name(path)])?;
+        let dots = [".", ".."].into_iter().filter(|_| self.dots).filter_map(|name| {
+            Some(DirEntry { name: name.into(), metadata: stat("stat", &path.join(name)).ok()? })
+        });
+        Ok(dots.chain(listed.as_list().into_iter().flatten().filter_map(entry)).collect())
     }
 
     async fn exists(&self, path: &Path) -> Result<bool> {

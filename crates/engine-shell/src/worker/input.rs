@@ -9,43 +9,11 @@ use bashkit::parser::{
 };
 use runtime_core::Value;
 
+use super::filters::{self, Reads};
 use super::{call, intact};
 
 /// Stands for the input where only stages read it. A stage that finds this reads the real one.
 pub(super) const INHERITED: &[u8] = b"\0runpen: the line's own input\0";
-
-/// Commands that read their input unless given a file: how many operands come before the files,
-/// and the short options that take a value.
-const FILTERS: &[(&[&str], usize, &str)] = &[
-    (
-        &[
-            "cat",
-            "rev",
-            "wc",
-            "tac",
-            "md5sum",
-            "sha1sum",
-            "sha256sum",
-            "sha512sum",
-            "cksum",
-            "gzip",
-            "gunzip",
-            "zcat",
-        ],
-        0,
-        "",
-    ),
-    (&["bc", "tsort", "column", "bash", "sh"], 0, "s"),
-    (&["head", "tail"], 0, "nc"),
-    (&["sort", "uniq"], 0, "ktofs"),
-    (&["cut", "paste"], 0, "bcdf"),
-    (&["base64", "fold", "fmt", "nl", "expand", "unexpand", "strings", "shuf"], 0, "wtn"),
-    (&["od", "xxd", "hexdump", "iconv"], 0, "AtNlf"),
-    (&["grep", "egrep", "fgrep", "rg"], 1, "ABCm"),
-    (&["sed", "jq", "yq"], 1, ""),
-    (&["awk"], 1, "Fv"),
-    (&["read", "mapfile", "readarray", "tr", "tee", "xargs", "envsubst"], usize::MAX, ""),
-];
 
 #[derive(Default)]
 struct Readers<'a> {
@@ -173,42 +141,9 @@ impl<'a> Readers<'a> {
             self.command(body);
         } else if self.captures.contains(name) {
             self.stage = true;
-        } else if let Some(&(_, before_files, with_value)) =
-            FILTERS.iter().find(|(names, ..)| names.contains(&&**name))
-        {
-            let no_input = match &**name {
-                "jq" | "yq" => &["-n", "--null-input", "-rn", "-nr", "-cn", "-nc"][..],
-                "grep" | "rg" => &["-r", "-R", "-rn", "-rl", "-ri"],
-                "shuf" => &["-i", "-e"],
-                "read" => &["-u"],
-                _ => &["--help", "--version"],
-            };
-            let begin_only = name == "awk"
-                && words
-                    .iter()
-                    .flatten()
-                    .any(|word| word.trim().starts_with("BEGIN") && word.matches('{').count() == 1);
-            self.built_in |= !begin_only
-                && !words.iter().any(|word| is(word, no_input))
-                && lacks_files(&words[1..], before_files, with_value);
+        } else {
+            let args: Vec<_> = words[1..].iter().map(Option::as_deref).collect();
+            self.built_in |= filters::reads(name, &args) != Reads::No;
         }
     }
-}
-
-/// A word that is not a literal counts as an operand.
-fn lacks_files(args: &[Option<String>], before_files: usize, with_value: &str) -> bool {
-    let (mut operands, mut args) = (0, args.iter());
-    while let Some(arg) = args.next() {
-        match arg.as_deref() {
-            Some("-" | "/dev/stdin") => return true,
-            Some("--arg" | "--argjson") => drop(args.nth(1)),
-            Some(option) if option.starts_with('-') => {
-                if option.len() == 2 && option.ends_with(|letter| with_value.contains(letter)) {
-                    args.next();
-                }
-            }
-            _ => operands += 1,
-        }
-    }
-    operands <= before_files
 }

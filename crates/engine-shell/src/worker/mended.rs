@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bashkit::clap::Parser;
 use bashkit::{
-    BashBuilder, Builtin, BuiltinContext, Command, CommandContext, CommandStatus, ExecOptions,
-    ExecResult, Result, async_trait,
+    BashBuilder, Builtin, BuiltinContext, Command, CommandContext, CommandStatus, ExecResult,
+    Result, async_trait,
 };
 
+use super::stand_in::original;
 use super::substituted::Substituted;
 use super::{diff, settings, text, transfer};
 
@@ -16,35 +16,13 @@ pub(super) fn add_to(builder: BashBuilder, captures: &Arc<[String]>) -> BashBuil
     transfer::add_to(text::add_to(builder, captures))
         .builtin("bc", Box::new(super::bc::Bc))
         .builtin("diff", Box::new(diff::Diff))
+        .builtin("ls", Box::new(super::listing::Ls))
+        .builtin("rm", Box::new(super::removal::Rm))
         .builtin("xxd", Box::new(Xxd))
         .command("seq", Seq)
         .command("sleep", Sleep)
         .command("tee", Tee)
         .command("yes", Yes)
-}
-
-/// A command's arguments, or the result of a usage error or of `--help`.
-pub(super) fn parse<T: Parser>(
-    name: &str,
-    args: &[String],
-) -> std::result::Result<T, Box<ExecResult>> {
-    T::try_parse_from([name].into_iter().chain(args.iter().map(String::as_str))).map_err(|error| {
-        Box::new(match error.use_stderr() {
-            true => ExecResult::err(format!("{name}: {error}"), 2),
-            false => ExecResult::ok(error.to_string()),
-        })
-    })
-}
-
-/// bashkit does not lend out its commands, so the original is run in a shell of its own.
-pub(super) async fn original(
-    builder: BashBuilder,
-    name: &str,
-    args: &[String],
-    stdin: &[u8],
-) -> Result<ExecResult> {
-    let options = ExecOptions::new().positional(args.to_vec()).stdin(stdin.to_vec());
-    builder.build().exec_with_options(&format!("{name} \"$@\""), options).await
 }
 
 /// The original's `-r` makes only text.

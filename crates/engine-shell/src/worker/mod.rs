@@ -5,12 +5,16 @@ mod by_path;
 mod devices;
 mod diff;
 mod files;
+mod filters;
 mod input;
 mod intact;
+mod listing;
 mod mended;
+mod removal;
 mod rewrite;
 mod settings;
 mod stage;
+mod stand_in;
 mod substituted;
 mod text;
 mod tools;
@@ -28,7 +32,7 @@ use bashkit::parser::Parser;
 use bashkit::{Bash, ExecOptions};
 use parking_lot::Mutex;
 use runtime_core::engine::{
-    CallError, Descriptor, EvalJob, FailureKind, Job, Reply, RunJob, Source,
+    CallError, Descriptor, EvalJob, FailureKind, Job, Reply, RunJob, Source, script_as_typed,
 };
 use runtime_core::{Env, Language, Stream, Value};
 use runtime_worker::{Interpreter, host};
@@ -238,12 +242,8 @@ fn failed(kind: FailureKind, message: &str) -> Reply {
     Reply::failed(kind, message)
 }
 
-/// A script means the same whichever line endings it was saved with.
 fn as_typed(source: &str) -> String {
-    let source = source.trim_start_matches('\u{feff}');
-    let only_returns =
-        !source.contains('\n') && (source.starts_with('#') || source.ends_with('\r'));
-    source.replace(if only_returns { "\r" } else { "\r\n" }, "\n")
+    String::from_utf8_lossy(&script_as_typed(source.as_bytes())).into()
 }
 
 fn is_unfinished(complaint: &str) -> bool {

@@ -43,12 +43,13 @@ pub(super) fn builder<'e>(
     };
     // Without an imaginary /etc or /proc.
     let builder = Bash::builder()
-        .fs(Arc::new(Bridge { text: None, captures: captures.clone() }))
+        .fs(Arc::new(Bridge { captures: captures.clone(), ..Bridge::default() }))
         .before_tool(Box::new(super::devices::watch))
         .before_tool(Box::new({
             let captures = captures.clone();
             move |command| super::rewrite::watch(command, &captures)
         }))
+        .builtin(super::rewrite::REFUSE, Box::new(super::rewrite::Refuse))
         .rootfs(false)
         .cwd(cwd);
     let builder = builder

@@ -7,8 +7,8 @@ use std::sync::{Arc, OnceLock};
 use bashkit::{BashBuilder, Builtin, BuiltinContext, ExecResult, Result, async_trait};
 
 use super::files::Bridge;
-use super::mended::original;
 use super::settings;
+use super::stand_in::original;
 use super::substituted::Substituted;
 
 /// These decode their input lossily, so they refuse what is not UTF-8.
@@ -17,7 +17,7 @@ const TEXT_ONLY: [&str; 15] = [
     "sort", "tac", "unexpand", "uniq",
 ];
 /// These also drop the carriage return that ends a line, so they are shown [`STAND_IN`] for it.
-const DROP_RETURNS: [&str; 5] = ["join", "nl", "patch", "pr", "split"];
+const DROP_RETURNS: [&str; 6] = ["fmt", "join", "nl", "patch", "pr", "split"];
 const STAND_IN: u8 = 0x06;
 
 pub(super) fn add_to(builder: BashBuilder, captures: &Arc<[String]>) -> BashBuilder {
@@ -40,7 +40,8 @@ impl Builtin for Guarded {
         let mut result = ExecResult::default();
         if let Ok(stdin) = guard.admit("its input", ctx.stdin_bytes().unwrap_or_default().into()) {
             let (args, substituted) = Substituted::for_args(&ctx.fs, ctx.args).await?;
-            let files = Bridge { text: Some(guard.clone()), captures: self.captures.clone() };
+            let files =
+                Bridge { text: Some(guard.clone()), captures: self.captures.clone(), dots: false };
             let builder = settings::builder(ctx.cwd, ctx.env, &self.captures).fs(Arc::new(files));
             result = original(builder, self.name, &args, &stdin).await?;
             substituted.pass_on_writes().await?;

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bashkit::clap::{self, Parser};
-use bashkit::{BashBuilder, Builtin, BuiltinContext, ExecResult, FileSystem, Result, async_trait};
+use bashkit::{BashBuilder, Builtin, BuiltinContext, ExecResult, Result, async_trait};
 
-use super::mended::{original, parse};
 use super::settings;
+use super::stand_in::{is_folder, original, parse};
 
 pub(super) fn add_to(builder: BashBuilder) -> BashBuilder {
     ["cp", "mv"]
@@ -180,8 +180,4 @@ impl Transfer {
         let builder = settings::builder(ctx.cwd, ctx.env, &Arc::default());
         Ok(original(builder, "cp", &args, b"").await?.stderr.to_string())
     }
-}
-
-async fn is_folder(fs: &dyn FileSystem, path: &Path) -> bool {
-    fs.stat(path).await.is_ok_and(|found| found.file_type.is_dir())
 }

@@ -1,0 +1,45 @@
+//! What the commands that stand in for bashkit's own have in common.
+
+use std::path::Path;
+
+use bashkit::clap::Parser;
+use bashkit::{BashBuilder, ExecOptions, ExecResult, FileSystem, Result};
+
+/// A command's arguments, or the result of a usage error or of `--help`.
+pub(super) fn parse<T: Parser>(
+    name: &str,
+    args: &[String],
+) -> std::result::Result<T, Box<ExecResult>> {
+    T::try_parse_from([name].into_iter().chain(args.iter().map(String::as_str))).map_err(|error| {
+        Box::new(match error.use_stderr() {
+            true => ExecResult::err(format!("{name}: {error}"), 2),
+            false => ExecResult::ok(error.to_string()),
+        })
+    })
+}
+
+/// Which of these options, each a letter and its long form, was given last.
+pub(super) fn last_flag(args: &[String], flags: &[(char, &str)]) -> Option<char> {
+    let given = |arg: &String| match arg.starts_with("--") {
+        true => flags.iter().find(|(_, long)| long == arg).map(|(letter, _)| *letter),
+        false => {
+            arg.strip_prefix('-')?.chars().rfind(|c| flags.iter().any(|(letter, _)| letter == c))
+        }
+    };
+    args.iter().take_while(|arg| *arg != "--").filter_map(given).last()
+}
+
+pub(super) async fn is_folder(fs: &dyn FileSystem, path: &Path) -> bool {
+    fs.stat(path).await.is_ok_and(|found| found.file_type.is_dir())
+}
+
+/// bashkit does not lend out its commands, so the original is run in a shell of its own.
+pub(super) async fn original(
+    builder: BashBuilder,
+    name: &str,
+    args: &[String],
+    stdin: &[u8],
+) -> Result<ExecResult> {
+    let options = ExecOptions::new().positional(args.to_vec()).stdin(stdin.to_vec());
+    builder.build().exec_with_options(&format!("{name} \"$@\""), options).await
+}
