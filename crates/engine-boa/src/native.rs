@@ -44,7 +44,7 @@ fn compile_guest(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResu
         [text(0)?, text(1)?, text(2)?].map(|it| it.to_std_string_lossy());
     if lang_js::too_deep(&body).is_some() {
         return Err(boa_engine::JsNativeError::syntax()
-            .with_message("Brackets are nested too deeply")
+            .with_message("The source is nested too deeply")
             .into());
     }
     compile(&body, &file, &parameters, context)

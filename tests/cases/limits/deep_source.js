@@ -1,9 +1,11 @@
-require("fs").writeFileSync("/w/deep.js", "[".repeat(300_000) + "]".repeat(300_000));
-require("fs").writeFileSync("/w/text.js", `module.exports = "${"[".repeat(300_000)}";`);
-console.log(require("/w/text.js").length);
-try {
-  require("/w/deep.js");
-} catch (error) {
-  console.log(error instanceof SyntaxError || error instanceof RangeError);
+const fs = require("fs");
+for (const link of ["!", "a=", "0?1:", "x=>", "if(0);else ", "new ", "([],"]) {
+  fs.writeFileSync("deep.js", link.repeat(400000) + "1");
+  try {
+    require("./deep.js");
+  } catch (error) {
+    console.log(error.name);
+  }
 }
-//| stdout = "300000\ntrue\n"
+//| needs = ["bridge"]
+//| stdout = "SyntaxError\nSyntaxError\nSyntaxError\nSyntaxError\nSyntaxError\nSyntaxError\nSyntaxError\n"

@@ -7,6 +7,7 @@
 mod edits;
 mod lower;
 mod modules;
+mod nesting;
 mod parse;
 mod typescript;
 
@@ -16,7 +17,8 @@ use oxc::allocator::Allocator;
 use runtime_core::Value;
 
 pub use self::edits::Edits;
-pub use self::parse::{SyntaxError, too_deep};
+pub use self::nesting::too_deep;
+pub use self::parse::SyntaxError;
 
 /// What source is compiled as.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -8,13 +8,10 @@ use oxc::semantic::{Scoping, SemanticBuilder};
 use oxc::span::SourceType;
 use runtime_core::Value;
 
-use super::Goal;
+use super::{Goal, too_deep};
 
 /// The names that CommonJS binds. Source that declares one with `const` can only be a module.
 const COMMONJS_NAMES: [&str; 5] = ["exports", "require", "module", "__filename", "__dirname"];
-
-/// The parsers recurse without a check, and the worker's stack has room for this many brackets.
-const MOST_BRACKETS: usize = 4000;
 
 /// Source that does not parse.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -43,8 +40,11 @@ pub(super) fn parse<'a>(
     typescript: bool,
 ) -> Result<Parsed<'a>, SyntaxError> {
     if let Some(offset) = too_deep(source) {
-        let message = format!("Brackets are nested more than {MOST_BRACKETS} deep");
-        return Err(SyntaxError::at(source, offset as u32, message));
+        return Err(SyntaxError::at(
+            source,
+            offset as u32,
+            "The source is nested too deeply".into(),
+        ));
     }
     let attempt = |module| parse_as(allocator, source, goal, typescript, module);
     let module_first = match goal {
@@ -64,26 +64,6 @@ pub(super) fn parse<'a>(
     // The reading that got further is the one that the author meant.
     attempt(!module_first).map_err(|second| {
         if (second.line, second.column) > (first.line, first.column) { second } else { first }
-    })
-}
-
-/// Where brackets outside quotes nest too deeply to parse.
-/// Those in comments and regular expressions count
-/// too, so a closing one counts double, and strays cannot add up over a long file.
-pub fn too_deep(source: &str) -> Option<usize> {
-    let (mut depth, mut quote, mut escaped) = (0usize, None, false);
-    source.bytes().position(|byte| {
-        match (quote, byte) {
-            _ if std::mem::take(&mut escaped) => {}
-            (_, b'\\') => escaped = true,
-            (Some(b'"' | b'\''), b'\n') => quote = None,
-            (Some(open), _) => quote = quote.filter(|_| byte != open),
-            (None, b'"' | b'\'' | b'`') => quote = Some(byte),
-            (None, b'(' | b'[' | b'{') => depth += 1,
-            (None, b')' | b']' | b'}') => depth = depth.saturating_sub(2),
-            _ => {}
-        }
-        depth > MOST_BRACKETS
     })
 }
 
