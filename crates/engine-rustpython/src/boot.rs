@@ -10,8 +10,9 @@ use rustpython_vm::{Interpreter, PyResult, Settings, VirtualMachine};
 /// What stands for the frozen standard library in `sys.path`.
 const LIBRARY: &str = "/usr/lib/rustpython";
 
-/// Native modules that tell of the machine that built this, down to its environment.
-const WITHHELD: [&str; 2] = ["_sysconfigdata", "_remote_debugging"];
+/// Native modules that tell of the machine that built this, down to its environment, and an XML
+/// parser that drops elements and errors without a word.
+const WITHHELD: [&str; 3] = ["_sysconfigdata", "_remote_debugging", "pyexpat"];
 
 macro_rules! modules {
     ($($name:literal => $file:literal,)*) => {
@@ -29,6 +30,7 @@ const SYSTEM: &[Module] = modules![
     "_runpen_system.status" => "status.py",
     "_runpen_system.streams" => "streams.py",
     "posix" => "posix.py",
+    "pyexpat" => "expat.py",
     "select" => "select.py",
     "_posixsubprocess" => "spawning.py",
     "_signal" => "signals.py",
