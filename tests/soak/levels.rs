@@ -50,15 +50,10 @@ impl Levels {
 
 /// The processes that this one started, and theirs, zombies included.
 pub(crate) fn descendants() -> Vec<Pid> {
-    let with_parent = |entry: fs::DirEntry| {
-        let pid: i32 = entry.file_name().to_str()?.parse().ok()?;
-        let stat = fs::read_to_string(entry.path().join("stat")).ok()?;
-        Some((pid, stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse::<i32>().ok()?))
-    };
-    let all: Vec<_> = fs::read_dir("/proc").unwrap().flatten().filter_map(with_parent).collect();
+    let all: Vec<_> = crate::processes::all().collect();
     let (mut found, mut next) = (vec![std::process::id() as i32], 0);
     while let Some(&parent) = found.get(next) {
-        found.extend(all.iter().filter(|process| process.1 == parent).map(|process| process.0));
+        found.extend(all.iter().filter(|it| it.parent == parent).map(|it| it.pid));
         next += 1;
     }
     found.into_iter().skip(1).filter_map(Pid::from_raw).collect()

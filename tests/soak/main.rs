@@ -3,6 +3,8 @@
 //! `RUNPEN_SOAK_RUNS` and `RUNPEN_SOAK_SEED` set its length and its mix.
 
 mod levels;
+#[path = "../processes.rs"]
+mod processes;
 mod race;
 mod trial;
 

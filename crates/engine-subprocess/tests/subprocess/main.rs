@@ -2,6 +2,8 @@
 
 mod confinement;
 mod execute;
+#[path = "../../../../tests/processes.rs"]
+mod processes;
 mod runtimes;
 
 use std::sync::Arc;

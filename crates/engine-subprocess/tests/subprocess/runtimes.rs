@@ -10,6 +10,7 @@ use runtime_core::policy::{Hook, Operation, Policy, Target, Verdict};
 use runtime_core::{Collect, EvalArgs, Language, RunArgs, async_trait};
 use rustix::process::{Pid, Signal, getpid, kill_process};
 
+use crate::processes::{self, Process, process};
 use crate::{on, printed, run};
 
 const PACKAGES: [&str; 2] = ["matplotlib==3.11.2", "pandas==3.1.2"];
@@ -176,17 +177,12 @@ async fn a_run_survives_a_template_that_dies_before_it_forks() {
     let workspace = on(&pool).build().unwrap();
     assert_eq!(printed(&workspace, RunArgs::code("print(1)")).await, "1\n");
 
-    let parent = |pid: i32| {
-        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-        stat.rsplit_once(") ")?.1.split(' ').nth(1)?.parse::<i32>().ok()
+    let is_template = |it: &Process| {
+        let words = std::fs::read_to_string(format!("/proc/{}/cmdline", it.pid));
+        words.is_ok_and(|words| words.contains("colorsys"))
+            && process(it.parent).is_some_and(|parent| parent.parent == getpid().as_raw_pid())
     };
-    let is_template = |&pid: &i32| {
-        let words = std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-        words.contains("colorsys") && parent(pid).and_then(parent) == Some(getpid().as_raw_pid())
-    };
-    let all = std::fs::read_dir("/proc").unwrap().flatten();
-    let mut pids = all.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    let template = pids.find(is_template).and_then(Pid::from_raw).unwrap();
+    let template = Pid::from_raw(processes::all().find(is_template).unwrap().pid).unwrap();
 
     kill_process(template, Signal::STOP).unwrap();
     let kill = async {

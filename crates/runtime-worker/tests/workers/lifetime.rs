@@ -12,6 +12,7 @@ use rustix::process::{Pid, Resource, Rlimit, Signal};
 
 use crate::conversation::OnOutput;
 use crate::probe::{Probe, Runtime, args, runtime, step, value};
+use crate::processes::{self, process};
 
 /// The session's worker, and its template.
 async fn pids(runtime: &Runtime) -> [i32; 2] {
@@ -19,18 +20,9 @@ async fn pids(runtime: &Runtime) -> [i32; 2] {
     [0, 1].map(|at| pids.as_list().unwrap()[at].as_i64().unwrap() as i32)
 }
 
-/// The state and the process group of a process, unless it is gone altogether.
-fn status(pid: i32) -> Option<(String, i32)> {
-    let text = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let fields: Vec<_> = text.rsplit_once(") ")?.1.split(' ').collect();
-    Some((fields[0].into(), fields[2].parse().ok()?))
-}
-
 /// A template and its workers, zombies included: it leads their process group.
 fn family(template: i32) -> Vec<i32> {
-    let names = std::fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.file_name());
-    let pids = names.filter_map(|name| name.to_str()?.parse().ok());
-    pids.filter(|pid| status(*pid).is_some_and(|(_, group)| group == template)).collect()
+    processes::all().filter(|it| it.group == template).map(|it| it.pid).collect()
 }
 
 fn kill(pid: i32) {
@@ -59,7 +51,7 @@ async fn a_killed_worker_costs_one_result() {
 
     let [idle, _] = pids(&runtime).await;
     kill(idle);
-    eventually("an idle worker is reaped", || status(idle).is_none());
+    eventually("an idle worker is reaped", || process(idle).is_none());
     let result = step(&runtime, args("jobs", 0)).await;
     assert_eq!((result.outcome, result.session_reset), (Outcome::Crashed, true));
     assert_eq!(step(&runtime, args("jobs", 0)).await.value, Some(1.into()));
@@ -71,7 +63,7 @@ async fn a_killed_template_and_killed_spares_cost_nothing() {
     let [worker, template] = pids(&runtime).await;
     eventually("spares are forked", || family(template).len() > 2);
     kill(template);
-    eventually("the template is reaped", || status(template).is_none());
+    eventually("the template is reaped", || process(template).is_none());
     family(template).into_iter().filter(|pid| *pid != worker).for_each(kill);
     eventually("the spares are reaped", || family(template) == [worker]);
     assert_eq!(value(&runtime, "jobs", 0).await, 1.into());
@@ -107,7 +99,7 @@ async fn dropping_a_call_or_the_pool_ends_its_processes() {
     let [worker, template] = pids(&runtime).await;
     let hang = args("hang", 0).sink(Arc::new(OnOutput(printed.clone(), false)));
     assert!(printed.run_until_cancelled(step(&runtime, hang)).await.is_none());
-    eventually("the worker is reaped", || status(worker).is_none());
+    eventually("the worker is reaped", || process(worker).is_none());
     pids(&runtime).await;
     drop(runtime);
     eventually("the rest are reaped", || family(template).is_empty());
@@ -143,7 +135,7 @@ async fn no_worker_outlives_a_killed_host() {
     host.kill().unwrap();
     host.wait().unwrap();
     // Reaping them is now up to the init process.
-    let dead = |pid| status(pid).is_none_or(|(state, _)| state == "Z");
+    let dead = |pid| process(pid).is_none_or(|it| it.is_zombie);
     eventually("they die", || family(template).into_iter().all(dead));
 }
 

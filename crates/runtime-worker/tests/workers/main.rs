@@ -4,3 +4,5 @@ mod confinement;
 mod conversation;
 mod lifetime;
 mod probe;
+#[path = "../../../../tests/processes.rs"]
+mod processes;
