@@ -1,7 +1,7 @@
 //! The crates as their users get them, outside the checkout.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -59,11 +59,16 @@ pub(crate) fn independence() -> Result<()> {
         .run()
 }
 
-/// Runs code on each engine's package from a new crate, then on the command as installed from git.
+/// Runs code on each package, then on the command as installed from git.
 pub(crate) fn check() -> Result<()> {
     let place = std::env::temp_dir().join(format!("runpen-install-{}", std::process::id()));
     fs::create_dir(&place)?;
-    let checked = packages(&place).and_then(|()| from_git(&place));
+    let checked = unpack(&place).and_then(|patches| {
+        engines(&place, &patches)?;
+        outside_engine(&place, &patches)?;
+        packaged_command(&place, &patches)?;
+        from_git(&place)
+    });
     fs::remove_dir_all(&place)?;
     checked
 }
@@ -75,13 +80,14 @@ fn outside(place: &Path) -> std::process::Command {
     cargo
 }
 
-fn packages(place: &Path) -> Result<()> {
+/// Builds and unpacks the packages. Returns the section of a manifest that leads to them.
+fn unpack(place: &Path) -> Result<String> {
     let unpublished = ["--exclude=xtask", "--exclude=runpen-tests"];
     command("cargo")
         .args(["package", "--workspace", "--no-verify", "--allow-dirty"])
         .args(unpublished)
         .run()?;
-    let mut patches = String::new();
+    let mut patches = String::from("\n[patch.crates-io]\n");
     for name in crates("")? {
         command("tar")
             .arg("-xf")
@@ -89,23 +95,36 @@ fn packages(place: &Path) -> Result<()> {
             .arg("-C")
             .arg(place)
             .run()?;
-        patches += &format!("{name} = {{ path = \"../{name}-{VERSION}\" }}\n");
+        if name != "runpen-cli" {
+            patches += &format!("{name} = {{ path = \"../{name}-{VERSION}\" }}\n");
+        }
     }
+    Ok(patches)
+}
+
+/// A new crate, with no lock file, that depends on `runtime-core`, tokio and `more`.
+fn new_crate(place: &Path, name: &str, more: &str, main: &str) -> Result<PathBuf> {
+    let folder = place.join(name);
+    fs::create_dir_all(folder.join("src"))?;
+    let manifest = format!(
+        "package = {{ name = \"{name}\", edition = \"2024\" }}\n[profile.dev]\ndebug = false\n\
+         [dependencies]\nruntime-core = \"{VERSION}\"\n\
+         tokio = {{ version = \"1\", features = [\"macros\", \"rt\"] }}\n{more}"
+    );
+    fs::write(folder.join("Cargo.toml"), manifest)?;
+    fs::write(folder.join("src/main.rs"), main)?;
+    Ok(folder)
+}
+
+fn engines(place: &Path, patches: &str) -> Result<()> {
     for engine in crates("engine-")? {
-        let user = place.join(format!("user-of-{engine}"));
-        fs::create_dir_all(user.join("src"))?;
-        let manifest = format!(
-            "package = {{ name = \"user-of-{engine}\", edition = \"2024\" }}\n[profile.dev]\ndebug = false\n[dependencies]\n\
-             runtime-core = \"{VERSION}\"\nengine = {{ package = \"engine-{engine}\", version = \"{VERSION}\" }}\n\
-             tokio = {{ version = \"1\", features = [\"macros\", \"rt\"] }}\n[patch.crates-io]\n{patches}"
+        let more = format!(
+            "engine = {{ package = \"engine-{engine}\", version = \"{VERSION}\" }}{patches}"
         );
-        fs::write(user.join("Cargo.toml"), manifest)?;
         let constructor =
             if engine == "subprocess" { "engine::python()" } else { "engine::runtime()" };
-        fs::write(
-            user.join("src/main.rs"),
-            include_str!("../templates/user.rs").replace("engine::runtime()", constructor),
-        )?;
+        let main = include_str!("../templates/user.rs").replace("engine::runtime()", constructor);
+        let user = new_crate(place, &format!("user-of-{engine}"), &more, &main)?;
         if engine == "rustpython" {
             // The line on that crate's front page.
             outside(&user)
@@ -117,22 +136,45 @@ fn packages(place: &Path) -> Result<()> {
     Ok(())
 }
 
+/// The engine that the manual shows.
+fn outside_engine(place: &Path, patches: &str) -> Result<()> {
+    let page = fs::read_to_string(root().join("docs/adding-an-engine.md"))?;
+    let block = page.split("```").find_map(|block| block.strip_prefix("rust\n"));
+    let more =
+        format!("runtime-conformance = \"{VERSION}\"\nruntime-worker = \"{VERSION}\"{patches}");
+    let folder = new_crate(place, "tiny", &more, block.context("the page has no Rust example")?)?;
+    outside(&folder).args(["run", "--quiet"]).run()
+}
+
+/// The packages of the command and the facade.
+fn packaged_command(place: &Path, patches: &str) -> Result<()> {
+    let folder = place.join(format!("runpen-cli-{VERSION}"));
+    let manifest = folder.join("Cargo.toml");
+    fs::write(&manifest, fs::read_to_string(&manifest)? + patches)?;
+    outside(&folder).args(["build", "--release", "--quiet"]).run()?;
+    runs_each_language(&target().join("outside/release/runpen"), place)
+}
+
 /// Installs the last commit.
 fn from_git(place: &Path) -> Result<()> {
     let url = format!("file://{}", root().to_str().context("the checkout's path is not UTF-8")?);
     outside(place)
         .args(["install", "--locked", "--git", &url, "runpen-cli", "--root", "."])
         .run()?;
+    runs_each_language(&place.join("bin/runpen"), place)
+}
+
+fn runs_each_language(runpen: &Path, place: &Path) -> Result<()> {
     for (language, code) in [
         ("python", "print(6 * 7)"),
         ("javascript", "console.log(6 * 7)"),
         ("bash", "python3 -c 'print(42)'"),
     ] {
-        let printed = command(place.join("bin/runpen"))
+        let printed = command(runpen)
             .current_dir(place)
             .args(["run", "--lang", language, "-c", code])
             .read()?;
-        ensure!(printed == "42\n", "the installed command printed {printed:?} for {language}");
+        ensure!(printed == "42\n", "{} printed {printed:?} for {language}", runpen.display());
     }
     Ok(())
 }

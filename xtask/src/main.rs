@@ -30,6 +30,9 @@ enum Task {
         /// Only the cases whose name holds this
         #[arg(long, default_value = "")]
         cases: String,
+        /// Rewrite docs/engines.md from the results
+        #[arg(long, conflicts_with_all = ["engines", "cases"])]
+        write_page: bool,
     },
     /// Run the programs in a folder of .jsonl files (id, language, code, optional stdout)
     Corpus {
@@ -76,13 +79,15 @@ fn main() -> Result<()> {
         Task::Test => {
             lint::all()?;
             install::independence()?;
+            new_engine::check()?;
             cargo("test")?.arg("--no-fail-fast").run()?;
             mcp_client::run()
         }
         Task::Lint => lint::all(),
-        Task::TestEngines { engines, cases } => {
+        Task::TestEngines { engines, cases, write_page } => {
             let chosen = [("RUNPEN_ENGINES", engines.join(",")), ("RUNPEN_CASES", cases)];
-            cargo("test")?.args(["--test", "conformance"]).envs(chosen).run()
+            let write = write_page.then_some(("RUNPEN_WRITE_PAGE", "1"));
+            cargo("test")?.args(["--test", "conformance"]).envs(chosen).envs(write).run()
         }
         Task::Soak { runs, seed } => {
             let chosen =

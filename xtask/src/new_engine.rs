@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::run::{Run, command, root};
+use crate::run::{Run, command, root, target};
 
 const SAMPLE: &str = include_str!("../../crates/runtime-worker/examples/new_engine.rs");
 const MANIFEST: &str = r#"[package]
@@ -53,14 +53,38 @@ const ENTRIES: &[(&str, &str, &str)] = &[
 ];
 
 pub(crate) fn run(name: &str, language: &str) -> Result<()> {
-    for (path, text) in files(&root(), name, language)? {
-        fs::create_dir_all(path.with_file_name(""))?;
-        fs::write(path, text)?;
-    }
+    write(&root(), name, language)?;
     command("cargo").args(["fmt", "--all"]).run()?;
     println!(
         "Write the interpreter in crates/engine-{name}/src/lib.rs, then: cargo xtask test-engines {name}"
     );
+    Ok(())
+}
+
+/// In a copy of the checkout, the command compiles with a new engine.
+pub(crate) fn check() -> Result<()> {
+    let copy = target().join("tmp/new-engine");
+    if copy.exists() {
+        fs::remove_dir_all(&copy)?;
+    }
+    fs::create_dir_all(&copy)?;
+    let workspace = ["Cargo.lock", "Cargo.toml", "crates", "tests", "xtask"];
+    command("cp").arg("-a").args(workspace).arg(&copy).run()?;
+    write(&copy, "mini", "python")?;
+    command("cargo")
+        .args(["check", "--release", "--package=runpen-cli", "--no-default-features"])
+        .arg("--features=mini")
+        .current_dir(&copy)
+        .env("CARGO_TARGET_DIR", target())
+        .run()?;
+    Ok(fs::remove_dir_all(copy)?)
+}
+
+fn write(root: &Path, name: &str, language: &str) -> Result<()> {
+    for (path, text) in files(root, name, language)? {
+        fs::create_dir_all(path.with_file_name(""))?;
+        fs::write(path, text)?;
+    }
     Ok(())
 }
 
@@ -73,14 +97,13 @@ fn files(root: &Path, name: &str, language: &str) -> Result<Vec<(PathBuf, String
     );
     let folder = root.join(format!("crates/engine-{name}"));
     ensure!(!folder.exists(), "{} exists already", folder.display());
-    let (variant, captures) = match language {
-        "javascript" => ("JavaScript", r#""node", "js""#),
-        "shell" => ("Shell", r#""bash", "sh""#),
-        _ => ("Python", r#""python3", "python""#),
+    let variant = match language {
+        "javascript" => "JavaScript",
+        "shell" => "Shell",
+        _ => "Python",
     };
     let fill = |text: &str| {
         text.replace("Python", variant)
-            .replace(r#""python3", "python""#, captures)
             .replace("VERSION", env!("CARGO_PKG_VERSION"))
             .replace("sample", name)
             .replace("Sample", &(name[..1].to_uppercase() + &name[1..]))

@@ -37,12 +37,3 @@ pub use engine_subprocess as subprocess;
 pub use engine_wasi as wasi;
 pub use engines::{ENGINES, EngineInfo, builder, with_default_engines};
 pub use runtime_core::*;
-
-/// Runs the manual's examples as doctests.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../../../README.md")]
-    struct Readme;
-    #[doc = include_str!("../../../docs/library.md")]
-    struct Library;
-}

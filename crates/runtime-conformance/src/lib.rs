@@ -59,7 +59,6 @@ pub async fn run(subjects: &[Subject], filter: &str) -> Report {
     let cases = case::all();
     for subject in subjects {
         let runtime = (subject.make)();
-        let label = format!("{} ({})", runtime.name(), runtime.language());
         let mut gaps = subject.gaps.clone();
         gaps.retain(|name, _| name.contains(filter));
         for (name, case) in cases.iter().filter(|(name, _)| name.contains(filter)) {
@@ -74,11 +73,11 @@ pub async fn run(subjects: &[Subject], filter: &str) -> Report {
                 (Err(_), Some(reason)) => Verdict::Gap(reason),
                 (Err(failure), None) => Verdict::Failed(failure),
             };
-            report.add(&label, name, verdict);
+            report.add(&*runtime, name, verdict);
         }
         for name in gaps.keys() {
             report.add(
-                &label,
+                &*runtime,
                 name,
                 Verdict::Failed("it is listed as a gap, but is no case of this engine".into()),
             );

@@ -1,7 +1,9 @@
-//! The results, as a table of engines by area.
+//! The results, as tables.
 
 use std::collections::BTreeSet;
 use std::fmt;
+
+use runtime_core::{Language, LanguageRuntime};
 
 #[derive(Debug)]
 pub(crate) enum Verdict {
@@ -13,13 +15,31 @@ pub(crate) enum Verdict {
 /// The results of a run. It displays as the gaps, the failures and a Markdown table.
 #[derive(Debug, Default)]
 pub struct Report {
-    /// Engine, case and verdict.
-    rows: Vec<(String, String, Verdict)>,
+    rows: Vec<Row>,
+}
+
+#[derive(Debug)]
+struct Row {
+    engine: String,
+    language: Language,
+    case: String,
+    verdict: Verdict,
+}
+
+impl Row {
+    fn label(&self) -> String {
+        format!("{} ({})", self.engine, self.language)
+    }
+
+    fn area(&self) -> &str {
+        self.case.split('/').next().unwrap_or_default()
+    }
 }
 
 impl Report {
-    pub(crate) fn add(&mut self, engine: &str, case: &str, verdict: Verdict) {
-        self.rows.push((engine.into(), case.into(), verdict));
+    pub(crate) fn add(&mut self, runtime: &dyn LanguageRuntime, case: &str, verdict: Verdict) {
+        let (engine, language) = (runtime.name().into(), runtime.language());
+        self.rows.push(Row { engine, language, case: case.into(), verdict });
     }
 
     /// Whether some case ran, and every one passed or is a listed gap.
@@ -27,36 +47,50 @@ impl Report {
         !self.rows.is_empty() && self.count(|verdict| matches!(verdict, Verdict::Failed(_))) == 0
     }
 
-    /// Cases passed out of cases run, for each engine and area.
+    /// Cases passed out of cases run, for each engine and area, as a Markdown table.
     pub fn table(&self) -> String {
-        let area = |case: &'_ str| case.split('/').next().unwrap_or_default().to_owned();
-        let areas: BTreeSet<_> = self.rows.iter().map(|(_, case, _)| area(case)).collect();
-        let line = |first: &str, cells: Vec<String>| {
-            cells
-                .iter()
-                .fold(format!("| {first:<23} |"), |line, cell| format!("{line} {cell:<9} |"))
-                + "\n"
-        };
-        let mut table = line("engine", areas.iter().cloned().collect())
-            + &line("---", vec!["---".into(); areas.len()]);
-        for rows in self.rows.chunk_by(|a, b| a.0 == b.0) {
-            let cell = |name: &String| {
-                let run = || rows.iter().filter(|(_, case, _)| area(case) == *name);
+        let areas: BTreeSet<_> = self.rows.iter().map(Row::area).collect();
+        let line = |rows: &[Row]| {
+            let cell = |area: &&str| {
+                let run = || rows.iter().filter(|row| row.area() == *area);
+                let passed = run().filter(|row| matches!(row.verdict, Verdict::Passed)).count();
                 match run().count() {
                     0 => "-".into(),
-                    count => format!(
-                        "{}/{count}",
-                        run().filter(|row| matches!(row.2, Verdict::Passed)).count()
-                    ),
+                    count => format!("{passed}/{count}"),
                 }
             };
-            table += &line(&rows[0].0, areas.iter().map(cell).collect());
-        }
-        table
+            [rows[0].label()].into_iter().chain(areas.iter().map(cell)).collect()
+        };
+        let head = ["engine"].iter().chain(&areas).map(ToString::to_string).collect();
+        markdown(head, self.engines().map(line).collect(), true)
+    }
+
+    /// Each case of `language` that some engine has a gap in, by engine, as a Markdown table.
+    pub fn gaps(&self, language: Language) -> String {
+        let engines: Vec<_> = self.engines().filter(|rows| rows[0].language == language).collect();
+        let all = engines.iter().copied().flatten();
+        let gaps = all.filter(|row| matches!(row.verdict, Verdict::Gap(_)));
+        let cases: BTreeSet<_> = gaps.map(|row| &row.case).collect();
+        let line = |case: &String| {
+            let cell = |rows: &&[Row]| match rows.iter().find(|row| row.case == *case) {
+                None => "-".into(),
+                Some(Row { verdict: Verdict::Passed, .. }) => "yes".into(),
+                Some(Row { verdict: Verdict::Gap(reason), .. }) => reason.replace('_', "\\_"),
+                Some(Row { verdict: Verdict::Failed(_), .. }) => "FAILED".into(),
+            };
+            [format!("`{case}`")].into_iter().chain(engines.iter().map(cell)).collect()
+        };
+        let names = engines.iter().map(|rows| format!("`{}`", rows[0].engine));
+        let head = ["case".into()].into_iter().chain(names).collect();
+        markdown(head, cases.into_iter().map(line).collect(), false)
+    }
+
+    fn engines(&self) -> impl Iterator<Item = &[Row]> {
+        self.rows.chunk_by(|a, b| (&a.engine, a.language) == (&b.engine, b.language))
     }
 
     fn count(&self, wanted: impl Fn(&Verdict) -> bool) -> usize {
-        self.rows.iter().filter(|(.., verdict)| wanted(verdict)).count()
+        self.rows.iter().filter(|row| wanted(&row.verdict)).count()
     }
 }
 
@@ -65,7 +99,8 @@ impl fmt::Display for Report {
         if self.rows.is_empty() {
             return writeln!(f, "FAILED: no engine was tested");
         }
-        for (engine, case, verdict) in &self.rows {
+        for row @ Row { case, verdict, .. } in &self.rows {
+            let engine = row.label();
             match verdict {
                 Verdict::Passed => {}
                 Verdict::Gap(reason) => writeln!(f, "known gap of {engine}: {case}: {reason}")?,
@@ -78,4 +113,13 @@ impl fmt::Display for Report {
         let failed = self.count(|verdict| matches!(verdict, Verdict::Failed(_)));
         writeln!(f, "\n{}\nconformance: {passed} passed, {failed} failed", self.table())
     }
+}
+
+/// With `aligned` it also reads well in a terminal.
+fn markdown(head: Vec<String>, body: Vec<Vec<String>>, aligned: bool) -> String {
+    let rule = vec!["---".into(); head.len()];
+    let lines: Vec<_> = [head, rule].into_iter().chain(body).collect();
+    let width = |at: usize| lines.iter().map(|line| line[at].len()).max().filter(|_| aligned);
+    let cell = |(at, text): (usize, &String)| format!("| {text:<0$} ", width(at).unwrap_or(0));
+    lines.iter().map(|line| line.iter().enumerate().map(cell).collect::<String>() + "|\n").collect()
 }

@@ -1,6 +1,9 @@
 //! Runs the conformance suite on every engine that is compiled in. See `cargo xtask test-engines`.
 //!
 //! `RUNPEN_ENGINES` (names, separated by commas) and `RUNPEN_CASES` (part of a name) narrow it.
+//! A whole run also checks `docs/engines.md`, or rewrites it if `RUNPEN_WRITE_PAGE` is set.
+
+mod page;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -32,7 +35,12 @@ async fn main() -> ExitCode {
         .collect();
     let report = runtime_conformance::run(&subjects, &cases).await;
     print!("{report}");
-    if report.passed() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let is_whole = named.is_empty() && cases.is_empty();
+    if report.passed() && (!is_whole || page::keep_current(&report)) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 /// An engine's known gaps are in `gaps/NAME.toml`, if it has any.

@@ -1,0 +1,5 @@
+x = 1
+#| how = "session"
+
+print(x + 1)
+#| stdout = "2\n"
