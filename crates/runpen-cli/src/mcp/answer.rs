@@ -9,6 +9,9 @@ use serde_json::json;
 use crate::overlays;
 use crate::report::{Report, missing_file_hint};
 
+/// How many pending changes a result lists. Clients give the model the list with every result.
+const MOST_CHANGES: usize = 200;
+
 pub(super) async fn of(
     mut result: EvalResult,
     syntax: Syntax,
@@ -60,7 +63,11 @@ pub(super) async fn of(
     } else {
         CallToolResult::error(content)
     };
+    let unlisted = report.changes.as_mut().map(|all| all.split_off(all.len().min(MOST_CHANGES)));
     let mut object = json!(report);
+    if unlisted.is_some_and(|rest| !rest.is_empty()) {
+        object["truncated"] = true.into();
+    }
     // Clients give the model this object too, so the output limit holds for its value.
     if let Some(whole) = object
         .get("value")

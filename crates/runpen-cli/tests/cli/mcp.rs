@@ -198,3 +198,15 @@ fn an_overlays_changes_are_shown_and_outlive_the_server() {
         assert_eq!(home.read("w/a.txt"), "new\n");
     }
 }
+
+#[test]
+fn a_long_list_of_changes_is_cut() {
+    let home = Home::new();
+    let mut client = Client::start(&home, "--mount w:/w:overlay");
+    let object = client.step("", "for n in range(300): open(f'new{n}', 'w').close()");
+    assert_eq!(
+        (object["changes"].as_array().unwrap().len(), &object["truncated"]),
+        (200, &json!(true))
+    );
+    client.end();
+}
