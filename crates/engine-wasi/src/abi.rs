@@ -124,8 +124,6 @@ pub(crate) fn engine_config() -> wasmtime::Config {
         .max_wasm_stack(MACHINE_STACK_BYTES)
         .async_stack_size(MACHINE_STACK_BYTES + (2 << 20))
         .memory_may_move(false)
-        // An instance serves many runs, so its table is filled once and calls skip a check.
-        .table_lazy_init(false)
         .memory_init_cow(false)
         .native_unwind_info(false)
         .generate_address_map(false)
