@@ -1,5 +1,6 @@
 """Runs at build time: leaves the interpreter as every run will find it."""
 
+import functools
 import gc
 import sys
 from importlib.machinery import ModuleSpec
@@ -117,7 +118,8 @@ def boot() -> None:
     import _runpen_driver as driver
     from _runpen_driver import quick_print
 
-    driver.evaluate.keep_last_value = engine.KEEP_LAST_VALUE
+    for_value = functools.partial(driver.execute.compile_source, flags=engine.KEEP_LAST_VALUE)
+    vars(driver.evaluate).update(_compile=for_value)
     warm_library()
     driver.boot((*driver.COMMON_MODULES, "sqlite3", "zoneinfo"))
     sys.meta_path.remove(BuildFiles)

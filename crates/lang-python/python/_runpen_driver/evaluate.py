@@ -10,8 +10,6 @@ from . import execute, tool_calls, values
 
 # No source can spell this name.
 VALUE = "<value>"
-# An engine whose compiler can assign a last expression to `VALUE` sets this to the flag that asks it to.
-keep_last_value = 0
 
 _steps = 0
 _unneeded_source = ""
@@ -53,15 +51,11 @@ def end_step() -> None:
 
 
 def _compile(source: str, name: str) -> CodeType:
-    code: CodeType
-    if keep_last_value:
-        code = execute.compile_source(source, name, keep_last_value)
-        return code
     tree = execute.compile_source(source, name, PyCF_ONLY_AST)
     if tree.body and type(last := tree.body[-1]) is Expr:
         place: dict[str, Any] = {"lineno": last.lineno, "col_offset": last.col_offset}
         tree.body[-1] = Assign([Name(VALUE, Store(), **place)], last.value, **place)
-    code = execute.compile_source(tree, name)
+    code: CodeType = execute.compile_source(tree, name)
     return code
 
 
