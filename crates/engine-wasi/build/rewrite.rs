@@ -19,8 +19,8 @@ pub(crate) struct Rewrite<'a> {
 
 impl Rewrite<'_> {
     /// CPython guards recursion by looking at its C stack, but a function that keeps all its
-    /// variables in locals takes none, and would recurse until the machine's stack ran out. Each
-    /// such function is given a frame.
+    /// variables in locals takes little or none, and would recurse until the machine's stack ran out.
+    /// Each such function is given a frame.
     pub(crate) fn body(&mut self, ty: &FuncType, body: &FunctionBody<'_>) -> Result<Function> {
         let operators = body.get_operators_reader()?.into_iter();
         let code = operators
@@ -32,7 +32,8 @@ impl Rewrite<'_> {
         let makes_frame = |run: &[_]| {
             matches!(
                 run,
-                [Instruction::GlobalGet(_), Instruction::I32Const(_), Instruction::I32Sub]
+                [Instruction::GlobalGet(_), Instruction::I32Const(bytes), Instruction::I32Sub]
+                    if !checks || *bytes >= FRAME_BYTES
             )
         };
         // A function that reads the stack pointer and makes no frame is measuring the stack.
