@@ -63,6 +63,29 @@ const searches = {
 };
 Object.assign(String.prototype, searches);
 
+// To split on a pattern Boa searches afresh from each character, which is quadratic in a piece.
+const { exec, [Symbol.split]: splitSlowly } = RegExp.prototype;
+Object.assign(RegExp.prototype, {
+  /** @this {RegExp} @param {string} text @param {number} [limit] */
+  [Symbol.split](text, limit) {
+    const isPlain = this.constructor === RegExp && this.exec === exec;
+    if (!isPlain || typeof text !== "string" || text.length <= LONG) {
+      return splitSlowly.call(this, text, limit);
+    }
+    const pattern = new RegExp(this, `${this.flags.replace(/[gy]/g, "")}g`);
+    const [pieces, most] = [[], limit === undefined ? Infinity : limit >>> 0];
+    let start = 0;
+    for (const found of text.matchAll(pattern)) {
+      if (found.index === text.length || pieces.length >= most) break;
+      if (found.index + found[0].length === start) continue;
+      pieces.push(text.slice(start, found.index), ...found.slice(1));
+      start = found.index + found[0].length;
+    }
+    pieces.push(text.slice(start));
+    return pieces.slice(0, most);
+  },
+});
+
 // Boa reads only the two forms of date that it writes. These are the others that V8 takes.
 
 const { parse: parseStandard, UTC } = Date;
