@@ -10,7 +10,7 @@ use bashkit::{
 
 use super::stand_in::original;
 use super::substituted::Substituted;
-use super::{diff, settings, text, transfer};
+use super::{diff, long_head, settings, text, transfer};
 
 pub(super) fn add_to(builder: BashBuilder, captures: &Arc<[String]>) -> BashBuilder {
     transfer::add_to(text::add_to(builder, captures))
@@ -19,6 +19,7 @@ pub(super) fn add_to(builder: BashBuilder, captures: &Arc<[String]>) -> BashBuil
         .builtin("ls", Box::new(super::listing::Ls))
         .builtin("rm", Box::new(super::removal::Rm))
         .builtin("xxd", Box::new(Xxd))
+        .command(long_head::NAME, long_head::LongHead)
         .command("seq", Seq)
         .command("sleep", Sleep)
         .command("tee", Tee)

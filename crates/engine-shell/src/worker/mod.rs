@@ -9,6 +9,7 @@ mod filters;
 mod input;
 mod intact;
 mod listing;
+mod long_head;
 mod mended;
 mod removal;
 mod rewrite;

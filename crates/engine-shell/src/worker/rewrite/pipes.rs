@@ -3,6 +3,8 @@
 //!
 //! - In `a | while read x; do python3 b; done`, `read -d $'\n'` does that, and means the same.
 //! - In `a | { cat file; wc -l; }`, `_=$(umask) cat` does.
+//!
+//! A `head` that may take many lines from a pipe becomes [`long_head`].
 
 use std::ops::Range;
 
@@ -11,6 +13,7 @@ use serde_json::Value as Node;
 use super::ANNOUNCE;
 use super::marks::{Marks, children, names};
 use crate::worker::filters::{self, Reads};
+use crate::worker::long_head;
 
 /// These leave a pipe alone, so a loop of them can go on reading it line by line.
 const HARMLESS: [&str; 14] = [
@@ -39,7 +42,15 @@ pub(super) fn places(text: &str, captures: &[String]) -> Vec<Range<usize>> {
         (after_keyword || (starts_command && !last.ends_with("((")))
             .then_some(before.len()..before.len())
     });
-    commands.chain(computed).collect()
+    let is_redefined = text.contains("head()") || text.contains("function head");
+    let heads = names(text).filter(|(word, at)| {
+        *word == "head" && !is_redefined && {
+            let count = text[at.end..].trim_start_matches([' ', '-', 'n']);
+            count.starts_with(['$', '"'])
+                || count.bytes().take_while(u8::is_ascii_digit).count() > 3
+        }
+    });
+    commands.chain(computed).chain(heads.map(|(_, at)| at)).collect()
 }
 
 fn streams(name: &str, captures: &[String]) -> bool {
@@ -76,6 +87,12 @@ impl Pipes<'_, '_> {
         self.visit(node, &mut stage);
         if stage.may_take_pipe {
             stage.reads.into_iter().for_each(|n| self.marks.replace(n, r"read -d $'\n'".into()));
+        }
+        if let Some(call) =
+            self.marks.call(node).filter(|call| is_piped && call.name == Some("head"))
+            && let Some(n) = call.mark.filter(|_| long_head::suits(&call.literal_args()))
+        {
+            self.marks.replace(n, long_head::NAME.into());
         }
         if is_piped && stage.readers > 1 && node.get("Compound").is_some() {
             stage.takers.into_iter().for_each(|n| self.marks.prefix(n, "_=$(umask)"));
