@@ -112,6 +112,7 @@ pub(crate) enum Report {
     OverMemory,
     OverTasks,
     OverDisk,
+    OverFiles,
     OverScratch,
 }
 

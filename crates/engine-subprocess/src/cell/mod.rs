@@ -7,6 +7,7 @@
 mod filter;
 mod kit;
 mod launch;
+mod new_files;
 mod patrol;
 mod rules;
 mod transformer;

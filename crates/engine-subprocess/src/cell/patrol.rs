@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::process::{Pid, Signal, WaitOptions};
 
+use super::new_files::NewFiles;
 use crate::plan::{MOST_TASKS, Plan, Report};
 use crate::sys;
 
@@ -16,23 +17,25 @@ pub(super) struct Patrol<'a> {
     scratch: Option<PathBuf>,
     /// When the call began: the free bytes of each writable mount, and the bytes written.
     baseline: (Vec<u64>, u64),
+    new_files: Option<NewFiles>,
 }
 
 impl<'a> Patrol<'a> {
     pub(super) fn new(plan: &'a Plan, scratch: Option<PathBuf>) -> Self {
-        Self { plan, scratch, baseline: Default::default() }
+        Self { plan, scratch, baseline: Default::default(), new_files: None }
     }
 
-    /// Starts the count of disk growth afresh.
+    /// Starts the counts of disk growth and of new files afresh.
     pub(super) fn renew(&mut self) {
         let free = free_bytes(self.plan);
         if !free.is_empty() {
             self.baseline = (free, written(&members()).unwrap_or(0));
+            self.new_files = Some(NewFiles::from_now(self.plan));
         }
     }
 
     /// The limit that the guest is past, if any.
-    pub(super) fn check(&self) -> Option<Report> {
+    pub(super) fn check(&mut self) -> Option<Report> {
         let (members, plan) = (members(), self.plan);
         let status = |pid| read(pid, "status").unwrap_or_default();
         let statuses: Vec<_> = members.iter().map(status).collect();
@@ -61,6 +64,9 @@ impl<'a> Patrol<'a> {
             && written(&members).is_none_or(|now| now.saturating_sub(*before) > plan.disk_growth)
         {
             return Some(Report::OverDisk);
+        }
+        if self.new_files.as_mut().is_some_and(NewFiles::are_too_many) {
+            return Some(Report::OverFiles);
         }
         let is_full = |folder: &&Path| holds_more(folder, plan.scratch_bytes);
         self.scratch.as_deref().filter(is_full).map(|_| Report::OverScratch)

@@ -108,6 +108,7 @@ impl Process {
             Some(Report::Ended(status)) => self.ended(ExitStatus::from_raw(status)),
             Some(Report::OverMemory) => Reply::OutOfMemory,
             Some(Report::OverDisk) => stop(&Limit::DiskGrowth(host.limits().disk_growth)),
+            Some(Report::OverFiles) => stop(&Limit::FilesCreated(host.limits().files_created)),
             Some(Report::OverScratch) => stop(&Limit::HeldBytes(host.limits().held_bytes)),
             Some(Report::OverTasks) => {
                 stop(&format_args!("the limit on processes and threads is {MOST_TASKS}"))

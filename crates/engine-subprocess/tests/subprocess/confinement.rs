@@ -117,6 +117,25 @@ async fn a_plain_folder_keeps_the_rules_of_a_disk_mount() {
 }
 
 #[tokio::test]
+async fn files_created_in_a_plain_folder_are_bounded() {
+    for pool in pools(Language::Shell) {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().canonicalize().unwrap();
+        let mounted = on(&pool).mount(&path, DiskMount::open(&path).unwrap(), Mode::ReadWrite);
+        let workspace =
+            mounted.cwd(&path).limits(Limits::default().files_created(500)).build().unwrap();
+        // Neither what an earlier run left, nor changing it, counts.
+        for name in ["a", "b"] {
+            printed(&workspace, RunArgs::code(format!("touch * {name}{{1..400}}; sleep 0.2")))
+                .await;
+        }
+        let many = "mkdir d; for n in {1..20}; do touch d/$n-{1..300}; sleep 0.5; done";
+        let result = run(&workspace, RunArgs::code(many)).await;
+        assert!(result.stderr_text().contains("Limits::files_created"), "{result:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_mount_is_shown_or_refused_with_the_reason() {
     let has_fuse = fs::File::options().read(true).write(true).open("/dev/fuse").is_ok();
     let folder = tempfile::tempdir().unwrap();
