@@ -85,10 +85,10 @@ fn main() -> Result<()> {
             );
         }
     }
-    for (title, figure) in footprint::all(filter)? {
+    for (title, engine, figure) in footprint::all(filter)? {
         match as_json {
-            true => results.push(json!({"row": title, "figure": figure})),
-            false => println!("| {title} | wasi | {figure} |{}", " |".repeat(6)),
+            true => results.push(json!({"row": title, "engine": engine, "figure": figure})),
+            false => println!("| {title} | {engine} | {figure} |{}", " |".repeat(6)),
         }
     }
     results.extend(wide::all(filter, as_json)?);

@@ -100,7 +100,7 @@ rows! {
         "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten";
     "tool call, JavaScript", "tools.js", Tools, 20 x 500:
         "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten";
-    "fresh echo 2", "echo.sh", Fresh, 2000 x 1:
+    "fresh echo 2", "hello.sh", Fresh, 2000 x 1:
         "shell" / "bashkit" <= 1.25;
     "a stat under a pre_op script", "stats.py", Policy, 20 x 1000:
         "wasi" / "no policy";

@@ -11,12 +11,13 @@ use crate::rows::{How, Row, workload};
 use crate::{Batch, Contender, commands, library, mcp, peers, readable};
 
 /// A title, the name of its programs in `workloads`, and how they run.
-const JOBS: [(&str, &str, How); 5] = [
+const JOBS: [(&str, &str, How); 6] = [
     ("100 MB file, by lines and back", "lines", How::Files),
     ("10,000 small files", "small_files", How::Files),
     ("a million prints", "prints", How::Fresh),
     ("10 MB value in and out", "value", How::Value),
     ("heavy imports", "imports", How::Fresh),
+    ("64 callers at once", "hello", How::Crowd),
 ];
 const COLUMNS: [&str; 5] = ["A tenth", "Library", "Command", "MCP", "Real interpreter"];
 /// Rounds go on for this long, or until there have been five.
@@ -42,8 +43,8 @@ pub(crate) fn all(filter: &str, as_json: bool) -> Result<Vec<Value>> {
                 let (full, folder) =
                     (Row::large(title, program.clone(), how), tempfile::tempdir()?);
                 let tenth = tenth_of(&full, folder.path())?;
-                // The command and MCP have no way to take so large an input.
-                let whole = (how != How::Value).then_some(&full);
+                // The others cannot take so large an input, and have one caller.
+                let whole = (![How::Value, How::Crowd].contains(&how)).then_some(&full);
                 let contenders = [
                     tenth.map(|row| library::contender(&row, engine, true)),
                     Some(library::contender(&full, engine, true)),
