@@ -173,11 +173,8 @@ pub(crate) fn link(objects: &[Vec<u8>], overriding: usize) -> Result<Linked> {
             &ConstExpr::i32_const(1),
             Elements::Functions((&linker.table).into()),
         ))
-        .section(&code);
-    // Every start would read the names, so they are there only for those who ask for debug info.
-    if std::env::var("DEBUG").is_ok_and(|debug| debug != "false") {
-        module.section(&name_section);
-    }
+        .section(&code)
+        .section(&name_section);
     Ok(Linked { module: module.finish(), data, initialisers, errno: linker.addresses["errno"] })
 }
 

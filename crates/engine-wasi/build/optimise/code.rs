@@ -1,6 +1,8 @@
 //! A function's code in a form that is easy to add to: branches name labels, not depths.
 
-use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
+use std::convert::Infallible;
+
+use wasm_encoder::reencode::Reencode;
 use wasm_encoder::{BranchHint, Function};
 use wasmparser::{BlockType, FuncType, FunctionBody, Operator, ValType};
 use wasmtime::{Result, bail};
@@ -83,9 +85,11 @@ impl<'a> Code<'a> {
         self.locals.len() as u32 - 1
     }
 
-    pub(super) fn encode(&self) -> Result<(Function, Vec<BranchHint>)> {
-        let same = &mut RoundtripReencoder;
-        let locals = self.locals[self.parameters as usize..].iter().map(|&ty| same.val_type(ty));
+    pub(super) fn encode(
+        &self,
+        encoder: &mut impl Reencode<Error = Infallible>,
+    ) -> Result<(Function, Vec<BranchHint>)> {
+        let locals = self.locals[self.parameters as usize..].iter().map(|&ty| encoder.val_type(ty));
         let mut function = Function::new_with_locals_types(locals.collect::<Result<Vec<_>, _>>()?);
         let (mut open, mut hints) = (Vec::new(), Vec::new());
         let mut levels = vec![0; self.labels as usize];
@@ -97,9 +101,9 @@ impl<'a> Code<'a> {
             let depth = |label: &Label| open.len() as u32 - levels[*label as usize];
             let mut out = function.instructions();
             match op {
-                Op::Block(_, ty) => _ = out.block(same.block_type(*ty)?),
-                Op::Loop(_, ty) => _ = out.loop_(same.block_type(*ty)?),
-                Op::If(_, ty, _) => _ = out.if_(same.block_type(*ty)?),
+                Op::Block(_, ty) => _ = out.block(encoder.block_type(*ty)?),
+                Op::Loop(_, ty) => _ = out.loop_(encoder.block_type(*ty)?),
+                Op::If(_, ty, _) => _ = out.if_(encoder.block_type(*ty)?),
                 Op::Else => _ = out.else_(),
                 Op::End => _ = out.end(),
                 Op::Br(label) => _ = out.br(depth(label)),
@@ -108,7 +112,7 @@ impl<'a> Code<'a> {
                     let (default, rest) = labels.split_last().expect("it has a default");
                     out.br_table(rest.iter().map(depth), depth(default));
                 }
-                Op::Plain(plain) => _ = function.instruction(&same.instruction(plain.clone())?),
+                Op::Plain(plain) => _ = function.instruction(&encoder.instruction(plain.clone())?),
             }
             if let Some(label) = op.nest(&mut open) {
                 levels[label as usize] = open.len() as u32;

@@ -81,7 +81,8 @@ impl<'a> Guide<'_, 'a> {
                     );
                     let guess = Op::If(code.label(), BlockType::FuncType(type_index), None);
                     code.ops.push(guess);
-                    let callee = self.program.table[site.usual as usize - 1];
+                    // Slot 0 is the null pointer.
+                    let callee = self.program.object.elements[site.usual as usize - 1];
                     self.call(&mut code, callee, site.lead, &mut copies);
                     code.ops.extend([
                         Op::Else,
