@@ -66,7 +66,7 @@ Object.assign(String.prototype, searches);
 // To split on a pattern Boa searches afresh from each character, which is quadratic in a piece.
 const { exec, [Symbol.split]: splitSlowly } = RegExp.prototype;
 Object.assign(RegExp.prototype, {
-  /** @this {RegExp} @param {string} text @param {number} [limit] */
+  /** @this {any} @param {string} text @param {number} [limit] */
   [Symbol.split](text, limit) {
     const isPlain = this.constructor === RegExp && this.exec === exec;
     if (!isPlain || typeof text !== "string" || text.length <= LONG) {
