@@ -10,6 +10,9 @@ use rustix::process::Pid;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
+/// The kernel stamps files with a clock that lags by up to a tick.
+pub(crate) const CLOCK_TICK: std::time::Duration = std::time::Duration::from_millis(10);
+
 /// The loader calls each function in this section once, before `main`.
 #[used]
 #[unsafe(link_section = ".init_array")]

@@ -1,12 +1,9 @@
 //! `| head -n COUNT`, for a count that may be large. bashkit recounts what it has after each line
 //! that it takes from a pipe, which is quadratic.
 
-use std::sync::Arc;
-
 use bashkit::{Command, CommandContext, CommandStatus, Result, async_trait};
 
-use super::settings;
-use super::stand_in::original;
+use super::stand_in::leave_to_original;
 
 /// What [`super::rewrite`] calls it.
 pub(super) const NAME: &str = "runpen-head";
@@ -34,11 +31,7 @@ impl Command for LongHead {
             while let Some(piece) = ctx.stdin.read_chunk().await? {
                 input.extend(piece);
             }
-            let shell = settings::builder(ctx.cwd, ctx.env, &Arc::default());
-            let result = original(shell, "head", ctx.args, &input).await?;
-            ctx.stdout.write_all(result.stdout.as_bytes()).await?;
-            ctx.stderr.write_all(result.stderr.as_bytes()).await?;
-            return Ok(CommandStatus::with_code(result.exit_code));
+            return leave_to_original(&ctx, "head", &input).await;
         };
         while wanted > 0
             && let Some(piece) = ctx.stdin.read_chunk().await?

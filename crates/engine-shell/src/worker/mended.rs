@@ -8,7 +8,7 @@ use bashkit::{
     Result, async_trait,
 };
 
-use super::stand_in::original;
+use super::stand_in::{leave_to_original, original};
 use super::substituted::Substituted;
 use super::{diff, long_head, settings, text, transfer};
 
@@ -97,18 +97,7 @@ impl Command for Seq {
             Some(&[last]) => (1, 1, last),
             Some(&[first, last]) => (first, 1, last),
             Some(&[first, step, last]) if step != 0 => (first, step, last),
-            _ => {
-                let result = original(
-                    settings::builder(ctx.cwd, ctx.env, &Arc::default()),
-                    "seq",
-                    ctx.args,
-                    b"",
-                )
-                .await?;
-                ctx.stdout.write_all(result.stdout.as_bytes()).await?;
-                ctx.stderr.write_all(result.stderr.as_bytes()).await?;
-                return Ok(CommandStatus::with_code(result.exit_code));
-            }
+            _ => return leave_to_original(&ctx, "seq", b"").await,
         };
         let numbers = std::iter::successors(Some(first), |number| number.checked_add(step));
         let mut numbers = numbers

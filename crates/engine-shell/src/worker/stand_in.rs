@@ -1,9 +1,14 @@
 //! What the commands that stand in for bashkit's own have in common.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use bashkit::clap::Parser;
-use bashkit::{BashBuilder, ExecOptions, ExecResult, FileSystem, Result};
+use bashkit::{
+    BashBuilder, CommandContext, CommandStatus, ExecOptions, ExecResult, FileSystem, Result,
+};
+
+use super::settings;
 
 /// A command's arguments, or the result of a usage error or of `--help`.
 pub(super) fn parse<T: Parser>(
@@ -42,4 +47,17 @@ pub(super) async fn original(
 ) -> Result<ExecResult> {
     let options = ExecOptions::new().positional(args.to_vec()).stdin(stdin.to_vec());
     builder.build().exec_with_options(&format!("{name} \"$@\""), options).await
+}
+
+/// Leaves a streaming command's call to the [`original`], and passes on what that prints.
+pub(super) async fn leave_to_original(
+    ctx: &CommandContext<'_>,
+    name: &str,
+    stdin: &[u8],
+) -> Result<CommandStatus> {
+    let shell = settings::builder(ctx.cwd, ctx.env, &Arc::default());
+    let result = original(shell, name, ctx.args, stdin).await?;
+    ctx.stdout.write_all(result.stdout.as_bytes()).await?;
+    ctx.stderr.write_all(result.stderr.as_bytes()).await?;
+    Ok(CommandStatus::with_code(result.exit_code))
 }

@@ -7,9 +7,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use crate::plan::Plan;
-
-/// The kernel stamps files with a clock that lags by up to a tick.
-const CLOCK_TICK: Duration = Duration::from_millis(10);
+use crate::sys::CLOCK_TICK;
 
 pub(super) struct NewFiles {
     folders: Vec<PathBuf>,

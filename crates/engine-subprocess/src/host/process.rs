@@ -136,8 +136,7 @@ impl Process {
     /// Copies the files that the caller wants back from this guest's scratch to the bridge's.
     async fn hand_over(&self, host: &Host) -> Option<()> {
         let (scratch, (collect, since)) = (self.scratch.as_ref()?, host.collects()?);
-        // The kernel stamps files with a clock that lags by up to a tick.
-        let since = since - Duration::from_millis(10);
+        let since = since - crate::sys::CLOCK_TICK;
         let (mut folders, mut searched, mut room) = (vec![".".into()], 0, collect.max_files);
         while let Some(folder) = folders.pop() {
             let folder: std::path::PathBuf = folder;
