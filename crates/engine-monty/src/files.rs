@@ -187,7 +187,7 @@ fn open(path: &str, mode: FileMode) -> Served<MontyObject> {
     Ok(MontyObject::FileHandle(MontyFileHandle { path: path.into(), mode, position: 0 }))
 }
 
-fn status(op: &str, path: &str) -> Served<[i64; 6]> {
+fn status(op: &str, path: &str) -> Served<[i64; 7]> {
     let fields = host::call(op, vec![path.into()])?;
     let fields = fields.as_list().unwrap_or_default();
     Ok(std::array::from_fn(|at| fields.get(at).and_then(Value::as_i64).unwrap_or(0)))
@@ -198,9 +198,9 @@ fn kind_of(op: &str, path: &str) -> Served<u32> {
 }
 
 fn stat(path: &str) -> Served<MontyObject> {
-    let [mode, inode, device, size, accessed, modified] = status("stat", path)?;
-    let (accessed, modified) = (accessed as f64 / 1e9, modified as f64 / 1e9);
-    Ok(monty_types::stat_result(mode, inode, device, 1, 0, 0, size, accessed, modified, modified))
+    let [mode, inode, device, size, accessed, modified, changed] = status("stat", path)?;
+    let [accessed, modified, changed] = [accessed, modified, changed].map(|at| at as f64 / 1e9);
+    Ok(monty_types::stat_result(mode, inode, device, 1, 0, 0, size, accessed, modified, changed))
 }
 
 fn list(path: &str) -> Served<MontyObject> {

@@ -75,7 +75,7 @@ def on_path(op: str, path: "Any", *args: object, dir_fd: "int | None" = None) ->
 
 
 def _result(fields: "list[int]") -> stat_result:
-    mode, inode, device, size, accessed, modified = fields
+    mode, inode, device, size, accessed, modified, _ = fields
     seconds = modified // 10**9
     result = stat_result((mode, inode, device, 1, 0, 0, size, accessed // 10**9, seconds, seconds))
     result.st_atime_ns, result.st_mtime_ns = accessed, modified

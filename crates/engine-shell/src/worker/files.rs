@@ -54,7 +54,7 @@ fn metadata(mode: &Value, size: &Value, modified: &Value) -> Metadata {
 fn stat(op: &str, path: &Path) -> Result<Metadata> {
     let path = if devices::is_endless(path) { Path::new("/dev/null") } else { path };
     match call(op, [name(path)])?.as_list() {
-        Some([mode, _, _, size, _, modified]) => Ok(metadata(mode, size, modified)),
+        Some([mode, _, _, size, _, modified, _]) => Ok(metadata(mode, size, modified)),
         _ => Err(io::Error::from(ErrorKind::InvalidData).into()),
     }
 }

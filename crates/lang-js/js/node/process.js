@@ -61,7 +61,9 @@ const process = Object.assign(new EventEmitter(), {
   nextTick: loop.nextTick,
   hrtime,
   uptime: () => (now() - origin) / 1000,
-  umask: () => 0o022,
+  /** @param {number | string} [mask] a string is octal */
+  umask: (mask) =>
+    syscall("umask", [], "umask", typeof mask === "string" ? Number(`0o${mask}`) : (mask ?? null)),
   cwd: () => syscall("uv_cwd", [], "getcwd"),
   /** @param {string} directory */
   chdir(directory) {

@@ -7,14 +7,11 @@ use super::walk::{Last, Owner, PATH_MAX, Place, last_dots};
 use crate::fs::{Attributes, Errno, FileKind, FsResult};
 use crate::policy::Hook;
 
-/// What a new entry's mode loses.
-pub(super) const UMASK: u32 = 0o022;
-
 impl Files {
     /// Makes a folder.
     pub async fn create_dir(&self, path: impl AsRef<Path>, mode: u32) -> FsResult<()> {
         let place = self.vacancy("mkdir", path.as_ref()).await?;
-        let make = place.point.mount.create_dir(place.inner(), mode & 0o777 & !UMASK);
+        let make = place.point.mount.create_dir(place.inner(), self.masked(mode));
         self.create(place.point, make).await
     }
 

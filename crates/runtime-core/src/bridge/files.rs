@@ -1,6 +1,7 @@
 //! One guest's view of the namespace: its working directory, and looking at entries.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -19,12 +20,20 @@ pub struct Files {
     /// Tells its handles from those of the scope's other guests.
     pub(super) id: u64,
     cwd: Mutex<PathBuf>,
+    umask: AtomicU32,
 }
 
 impl Files {
     pub(super) fn new(dispatch: Dispatch, scope: Scope) -> Self {
         let id = scope.handles().new_owner();
-        Self { dispatch, scope, library: None, id, cwd: Mutex::new("/tmp".into()) }
+        Self {
+            dispatch,
+            scope,
+            library: None,
+            id,
+            cwd: Mutex::new("/tmp".into()),
+            umask: 0o022.into(),
+        }
     }
 
     /// Adds the engine's own files, which are not listed and which policy is not asked about.
@@ -46,6 +55,22 @@ impl Files {
     /// The working directory.
     pub fn cwd(&self) -> PathBuf {
         self.cwd.lock().clone()
+    }
+
+    /// The permission bits that new files and folders lose. It starts as `0o022`.
+    pub fn umask(&self) -> u32 {
+        self.umask.load(Relaxed)
+    }
+
+    /// Sets the [umask](Self::umask), and returns the one before. On a disk mount the host's own
+    /// umask applies as well.
+    pub fn set_umask(&self, mask: u32) -> u32 {
+        self.umask.swap(mask & 0o777, Relaxed)
+    }
+
+    /// The permission bits of a new entry that asks for `mode`.
+    pub(super) fn masked(&self, mode: u32) -> u32 {
+        mode & 0o777 & !self.umask()
     }
 
     /// Changes the working directory.

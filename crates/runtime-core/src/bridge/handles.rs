@@ -1,6 +1,7 @@
 //! Open files: the scope's table of them, and what can be done through one.
 
 use std::io::SeekFrom;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -11,7 +12,8 @@ use super::Files;
 use super::entries::without_set_id;
 use super::walk::Place;
 use crate::fs::{
-    Attributes, Errno, FileKind, FsResult, Metadata, Mode, MountFile, MountPoint, OpenOptions,
+    Attributes, Errno, FileKind, FsResult, LockKind, Metadata, Mode, MountFile, MountPoint,
+    OpenOptions,
 };
 
 const FIRST: u32 = 3;
@@ -224,6 +226,41 @@ impl Files {
         match &self.get(handle)?.opened {
             Opened::File { file, .. } => file.try_lock().await,
             Opened::Dir(_) | Opened::Device { .. } => Err(Errno::EINVAL),
+        }
+    }
+
+    /// Sets the handle's lock on a range of bytes, or returns `false` if another's is in the way.
+    /// As with `F_OFD_SETLK`, a shared lock needs a handle that reads, and an exclusive lock one
+    /// that writes. Closing the handle releases its locks.
+    pub async fn lock_range(
+        &self,
+        handle: Handle,
+        range: Range<u64>,
+        kind: LockKind,
+    ) -> FsResult<bool> {
+        let open = self.get(handle)?;
+        match (&open.opened, kind) {
+            (_, LockKind::Shared) if !open.options.read => Err(Errno::EBADF),
+            (_, LockKind::Exclusive) if !open.options.write => Err(Errno::EBADF),
+            (Opened::File { file, .. }, _) if !range.is_empty() => {
+                file.lock_range(range, kind).await
+            }
+            _ => Err(Errno::EINVAL),
+        }
+    }
+
+    /// The kind of another handle's or program's lock that is in the way of this one, or `Unlocked`.
+    pub async fn conflicting_lock(
+        &self,
+        handle: Handle,
+        range: Range<u64>,
+        kind: LockKind,
+    ) -> FsResult<LockKind> {
+        match &self.get(handle)?.opened {
+            Opened::File { file, .. } if !range.is_empty() && kind != LockKind::Unlocked => {
+                file.conflicting_lock(range, kind).await
+            }
+            _ => Err(Errno::EINVAL),
         }
     }
 

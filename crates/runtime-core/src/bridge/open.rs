@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::entries::UMASK;
 use super::handles::{Open, Opened};
 use super::walk::{Last, Place};
 use super::{Files, Handle};
@@ -63,7 +62,7 @@ impl Files {
     }
 
     async fn open_place(&self, place: &Place<'_>, options: OpenOptions) -> FsResult<Opened> {
-        let options = OpenOptions { mode: options.mode & 0o777 & !UMASK, ..options };
+        let options = OpenOptions { mode: self.masked(options.mode), ..options };
         let open = place.point.mount.open(place.inner(), options);
         if options.create && place.found.is_none() && !place.slash {
             place.check_writable()?;

@@ -37,14 +37,15 @@ impl Host {
     /// | `write` | handle, data, \[offset\] | count |
     /// | `seek` | handle, offset, whence | position |
     /// | `truncate` | handle, size | |
-    /// | `stat`, `lstat`; `fstat` | path; handle | `st_mode`, inode, device, size, access time, change time |
+    /// | `stat`, `lstat`; `fstat` | path; handle | `st_mode`, inode, device, size, and the times of access, modification and status change |
     /// | `access` | path, for writing | |
     /// | `readdir` | path | pairs of a name and the type bits of `st_mode` |
     /// | `mkdir` | path, mode | |
+    /// | `umask` | \[mask\] | the mask before |
     /// | `rmdir`, `unlink`, `chdir` | path | |
     /// | `rename`; `symlink` | from, to; target, path | |
     /// | `readlink`, `realpath`; `getcwd` | path; | path |
-    /// | `setattr` | path or handle, \[mode\], \[access time\], \[change time\], \[keep a link\] | |
+    /// | `setattr` | path or handle, \[mode\], \[access time\], \[modification time\], \[keep a link\] | |
     /// | `has_writers`, `has_stdin` | | bool |
     /// | `tools` | | names |
     /// | `tool` | name, map | the tool's value |
@@ -128,6 +129,10 @@ impl Host {
                     .collect())
             }
             "mkdir" => files.create_dir(args.path(0)?, args.int(1)?).await.map(nothing),
+            "umask" => {
+                let before = args.optional(0)?.map_or(files.umask(), |mask| files.set_umask(mask));
+                Ok(before.into())
+            }
             "rmdir" => files.remove_dir(args.path(0)?).await.map(nothing),
             "unlink" => files.remove_file(args.path(0)?).await.map(nothing),
             "chdir" => files.chdir(args.path(0)?).await.map(nothing),
@@ -194,7 +199,8 @@ impl<'a> Args<'a> {
 fn stat_value(found: Metadata) -> Value {
     let numbers =
         [u64::from(found.kind.mode_bits() | found.mode), found.inode, found.device, found.size];
-    let times = [found.accessed, found.modified].map(|time| Value::Int(crate::fs::nanos_of(time)));
+    let times = [found.accessed, found.modified, found.changed]
+        .map(|time| Value::Int(crate::fs::nanos_of(time)));
     numbers.into_iter().map(Value::from).chain(times).collect()
 }
 

@@ -51,10 +51,12 @@ errnos! {
     EROFS = 30 "Read-only file system",
     EPIPE = 32 "Broken pipe",
     ENAMETOOLONG = 36 "File name too long",
+    ENOLCK = 37 "No locks available",
     ENOSYS = 38 "Function not implemented",
     ENOTEMPTY = 39 "Directory not empty",
     ELOOP = 40 "Too many levels of symbolic links",
     ENOTSUP = 95 "Operation not supported",
+    ESTALE = 116 "Stale file handle",
     EDQUOT = 122 "Disk quota exceeded",
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -10,8 +11,10 @@ use std::time::SystemTime;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 
+use super::locks::{LockOwner, LockTable};
 use super::{
-    Attributes, DirEntry, Errno, FileKind, FsResult, Metadata, Mount, MountFile, OpenOptions,
+    Attributes, DirEntry, Errno, FileKind, FsResult, LockKind, Metadata, Mount, MountFile,
+    OpenOptions,
 };
 
 /// What an entry holds beside its content: its node and a name of the greatest length.
@@ -44,6 +47,7 @@ struct Node {
     state: Mutex<State>,
     /// The advisory lock of a file.
     lock: Arc<tokio::sync::Mutex<()>>,
+    ranges: Arc<LockTable>,
     ledger: Arc<Ledger>,
 }
 
@@ -180,8 +184,10 @@ impl Mount for MemoryMount {
 
     async fn open(&self, path: &Path, options: OpenOptions) -> FsResult<Box<dyn MountFile>> {
         let _writing = options.write.then(|| self.ledger.writers.clone());
+        let node = self.open_node(path, options)?;
         Ok(Box::new(MemoryFile {
-            node: self.open_node(path, options)?,
+            ranges: LockOwner::new(node.ranges.clone()),
+            node,
             lock: Mutex::default(),
             _writing,
         }))
@@ -224,6 +230,7 @@ impl Mount for MemoryMount {
             replaced.check_removable(node.kind() == FileKind::Dir)?;
         }
         from_parent.set_child(from_name, None);
+        node.state.lock().metadata.changed = SystemTime::now();
         to_parent.set_child(to_name, Some(node));
         Ok(())
     }
@@ -247,10 +254,21 @@ impl Node {
     fn new(ledger: &Arc<Ledger>, kind: FileKind, mode: u32) -> Arc<Self> {
         ledger.held.fetch_add(ENTRY_BYTES, Relaxed);
         let (inode, now) = (ledger.inodes.fetch_add(1, Relaxed) + 1, SystemTime::now());
-        let metadata =
-            Metadata { mode, inode, accessed: now, modified: now, ..Metadata::new(kind, 0) };
+        let metadata = Metadata {
+            mode,
+            inode,
+            accessed: now,
+            modified: now,
+            changed: now,
+            ..Metadata::new(kind, 0)
+        };
         let state = State { metadata, data: Vec::new(), children: BTreeMap::new() };
-        Arc::new(Self { state: Mutex::new(state), lock: Arc::default(), ledger: ledger.clone() })
+        Arc::new(Self {
+            state: Mutex::new(state),
+            lock: Arc::default(),
+            ranges: Arc::default(),
+            ledger: ledger.clone(),
+        })
     }
 
     fn kind(&self) -> FileKind {
@@ -265,7 +283,7 @@ impl Node {
 
     fn set_child(&self, name: &OsStr, child: Option<Arc<Self>>) {
         let mut state = self.state.lock();
-        state.metadata.modified = SystemTime::now();
+        state.metadata.mark_modified();
         match child {
             Some(child) => state.children.insert(name.into(), child),
             None => state.children.remove(name),
@@ -310,7 +328,7 @@ impl Node {
         }
         self.ledger.held.fetch_add((size as u64).wrapping_sub(old as u64), Relaxed);
         state.metadata.size = size as u64;
-        state.metadata.modified = SystemTime::now();
+        state.metadata.mark_modified();
         Ok(())
     }
 
@@ -340,6 +358,7 @@ impl Drop for Node {
 struct MemoryFile {
     node: Arc<Node>,
     lock: Mutex<Option<tokio::sync::OwnedMutexGuard<()>>>,
+    ranges: LockOwner,
     _writing: Option<Arc<()>>,
 }
 
@@ -376,5 +395,13 @@ impl MountFile for MemoryFile {
         let mut held = self.lock.lock();
         *held = held.take().or_else(|| self.node.lock.clone().try_lock_owned().ok());
         Ok(held.is_some())
+    }
+
+    async fn lock_range(&self, range: Range<u64>, kind: LockKind) -> FsResult<bool> {
+        self.ranges.lock(range, kind)
+    }
+
+    async fn conflicting_lock(&self, range: Range<u64>, kind: LockKind) -> FsResult<LockKind> {
+        Ok(self.ranges.conflict(range, kind))
     }
 }

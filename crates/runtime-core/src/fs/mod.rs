@@ -5,6 +5,7 @@
 
 mod disk;
 mod errno;
+mod locks;
 mod memory;
 mod mount;
 mod overlay;
@@ -13,6 +14,7 @@ mod time;
 
 pub use disk::DiskMount;
 pub use errno::{Errno, FsResult};
+pub use locks::LockKind;
 pub use memory::MemoryMount;
 pub use mount::{Attributes, DirEntry, FileKind, Metadata, Mount, MountFile, OpenOptions};
 pub use overlay::{Change, ChangeKind, CommitError, Overlay};

@@ -1,12 +1,13 @@
 //! The trait of a file tree.
 
 use std::ffi::OsString;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use async_trait::async_trait;
 
-use super::{Errno, FsResult};
+use super::{Errno, FsResult, LockKind};
 
 /// A file tree. A read-only one needs only the first three methods.
 ///
@@ -102,10 +103,24 @@ pub trait MountFile: Send + Sync {
         Err(Errno::EROFS)
     }
 
-    /// Takes the file's advisory lock until this is dropped, or says that another holds it.
-    /// A tree that several guests can write needs this for SQLite to be safe on it.
+    /// Locks the whole file until this is dropped, as `flock` does, or says that another holds it.
+    /// A tree that several guests can write needs this, or the two methods below, for SQLite to be
+    /// safe on it.
     async fn try_lock(&self) -> FsResult<bool> {
         Ok(true)
+    }
+
+    /// Sets this open file's lock on a range of bytes, as `F_OFD_SETLK` does, or returns `false` if
+    /// another's lock is in the way. The range is not empty. Dropping the file releases its locks.
+    ///
+    /// The default locks the whole file with [`Self::try_lock`], so readers exclude each other.
+    async fn lock_range(&self, _range: Range<u64>, kind: LockKind) -> FsResult<bool> {
+        Ok(kind == LockKind::Unlocked || self.try_lock().await?)
+    }
+
+    /// The kind of another open file's lock that is in the way of this one, or `Unlocked`.
+    async fn conflicting_lock(&self, _range: Range<u64>, _kind: LockKind) -> FsResult<LockKind> {
+        Ok(LockKind::Unlocked)
     }
 
     /// Waits until what was written is durable.
@@ -253,6 +268,11 @@ impl Metadata {
     pub fn is_dir(&self) -> bool {
         self.kind == FileKind::Dir
     }
+
+    pub(super) fn mark_modified(&mut self) {
+        self.modified = SystemTime::now();
+        self.changed = self.modified;
+    }
 }
 
 /// One entry of a listing.
@@ -289,5 +309,6 @@ impl Attributes {
         metadata.mode = self.mode.unwrap_or(metadata.mode);
         metadata.accessed = self.accessed.unwrap_or(metadata.accessed);
         metadata.modified = self.modified.unwrap_or(metadata.modified);
+        metadata.changed = SystemTime::now();
     }
 }

@@ -36,7 +36,7 @@ class Entry {
 
 class Stats extends Entry {
   /** @param {any[]} found as the host's `stat` gives it @param {boolean} [bigint] */
-  constructor([mode, ino, dev, size, accessed, modified], bigint) {
+  constructor([mode, ino, dev, size, accessed, modified, changed], bigint) {
     super(mode);
     const ms = (/** @type {number | bigint} */ nanos) => Number(BigInt(nanos) / 1000n) / 1000;
     const [atimeMs, mtimeMs] = [ms(accessed), ms(modified)];
@@ -53,7 +53,7 @@ class Stats extends Entry {
       blocks: Math.ceil(size / 512),
       atimeMs,
       mtimeMs,
-      ctimeMs: mtimeMs,
+      ctimeMs: ms(changed),
       birthtimeMs: mtimeMs,
     };
     for (const [name, value] of Object.entries(numbers)) {

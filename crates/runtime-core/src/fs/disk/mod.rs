@@ -3,8 +3,11 @@
 //! Calls block the caller's task for one system call on a local disk, which costs far less than a
 //! hop to another thread. Only `sync` is moved off it.
 
+mod fcntl;
+
 use std::fs::{File, FileTimes, Permissions, TryLockError};
 use std::io::Write;
+use std::ops::Range;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,8 +17,8 @@ use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, SystemTimeSpec};
 use cap_std::fs::{Dir, DirBuilder, DirBuilderExt, MetadataExt, OpenOptionsExt};
 
 use super::{
-    Attributes, DirEntry, Errno, FileKind, FsResult, Metadata, Mount, MountFile, OpenOptions,
-    time_from_nanos,
+    Attributes, DirEntry, Errno, FileKind, FsResult, LockKind, Metadata, Mount, MountFile,
+    OpenOptions, time_from_nanos,
 };
 use crate::{Error, Result};
 
@@ -195,6 +198,14 @@ impl MountFile for DiskFile {
             Err(TryLockError::WouldBlock) => Ok(false),
             Err(TryLockError::Error(error)) => Err(error.into()),
         }
+    }
+
+    async fn lock_range(&self, range: Range<u64>, kind: LockKind) -> FsResult<bool> {
+        Ok(fcntl::set_lock(&self.0, range, kind)?)
+    }
+
+    async fn conflicting_lock(&self, range: Range<u64>, kind: LockKind) -> FsResult<LockKind> {
+        Ok(fcntl::get_lock(&self.0, range, kind)?.kind)
     }
 
     async fn sync(&self) -> FsResult<()> {
