@@ -1,5 +1,7 @@
 //! The library as its users call it.
 
+mod host;
+mod overlay;
 mod policy;
 mod stages;
 mod stubs;

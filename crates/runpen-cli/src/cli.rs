@@ -37,6 +37,14 @@ pub(crate) enum Command {
     #[command(after_help = "Example:
   runpen mcp --mount ~/project:/w:overlay --tools-from 'npx -y @modelcontextprotocol/server-memory'")]
     Mcp(Mcp),
+    /// Review, apply or discard the changes to overlay mounts that were saved
+    #[command(
+        subcommand,
+        after_help = "Example:
+  runpen changes show | less
+  runpen changes apply"
+    )]
+    Changes(Changes),
     /// Print a script that completes runpen's options in a shell
     #[command(after_help = "Example:
   source <(runpen completions bash)")]
@@ -89,6 +97,43 @@ pub(crate) struct Mcp {
     pub(crate) session_idle: Duration,
     #[command(flatten)]
     pub(crate) options: Options,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Changes {
+    /// List the change sets, newest first
+    List {
+        /// Print a JSON list, with every change
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a change set's changes, then its patch
+    Show(Which),
+    /// Apply a change set to its folders, all or nothing, merging with your own edits
+    Apply(Apply),
+    /// Remove a change set
+    Discard(Which),
+}
+
+#[derive(Args)]
+pub(crate) struct Which {
+    /// The change set [default: the newest]
+    pub(crate) id: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Apply {
+    #[command(flatten)]
+    pub(crate) which: Which,
+    /// Leave this file or folder as it is, and drop the changes to it; repeatable
+    #[arg(long, value_name = "PATH")]
+    pub(crate) keep: Vec<PathBuf>,
+    /// Overwrite your version of each file that conflicts, and apply incomplete files
+    #[arg(long)]
+    pub(crate) force: bool,
+    /// Apply the changes of calls that were cut off too
+    #[arg(long)]
+    pub(crate) unfinished: bool,
 }
 
 #[derive(Args)]

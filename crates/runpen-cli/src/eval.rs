@@ -4,6 +4,7 @@ use runpen::{EvalArgs, EvalError, Value, Workspace};
 
 use crate::cli::Eval;
 use crate::failure::{Failure, Result};
+use crate::render::{as_json, render};
 use crate::report::Report;
 use crate::terminal::{Terminal, read_text};
 
@@ -14,7 +15,7 @@ pub(crate) async fn eval(
     if code == "-" {
         code = read_text("stdin", Ok(std::io::stdin()), &workspace.limits())?;
     }
-    let syntax = options.syntax(&workspace, None, code.as_bytes(), crate::run::UNCLEAR);
+    let syntax = options.syntax(&workspace, None, code.as_bytes());
     let mut call = EvalArgs::new(code).dialect(syntax.1);
     for input in &inputs {
         let malformed = || Failure::usage(format!("--input {input:.80}: expected NAME=JSON"));
@@ -24,11 +25,12 @@ pub(crate) async fn eval(
         call = call.input(name, value);
     }
     let terminal = Terminal::attach(&mut call.options, &options)?;
-    let (transcript, value) = match workspace.eval(syntax.0, call).await {
+    let (mut transcript, value) = match workspace.eval(syntax.0, call).await {
         Ok(result) => (result.transcript, result.value),
         Err(EvalError { transcript: Some(transcript), .. }) => (*transcript, None),
         Err(EvalError { cause: Some(cause), .. }) => return Err((*cause).into()),
         Err(error) => return Err(Failure::internal(error)),
     };
-    Report::new(&transcript, syntax, value.as_ref()).finish(&workspace, &options, &terminal).await
+    let value = render(value, &mut transcript, workspace.limits(), as_json).await;
+    Report::new(&transcript, syntax, value).finish(&workspace, &options, &terminal).await
 }

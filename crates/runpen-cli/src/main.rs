@@ -1,5 +1,6 @@
 //! The `runpen` command.
 
+mod changes;
 mod cli;
 mod engines;
 mod eval;
@@ -7,10 +8,12 @@ mod failure;
 mod mcp;
 mod mounts;
 mod overlays;
+mod render;
 mod repl;
 mod report;
 mod run;
 mod setup;
+mod signals;
 mod state;
 mod terminal;
 mod tool_servers;
@@ -35,7 +38,10 @@ fn main() {
 }
 
 async fn dispatch(command: Command, servers: &mut ToolServers) -> Result<i32> {
+    let touches_files = !matches!(command, Command::Completions { .. } | Command::Engines { .. });
+    let just_finished = if touches_files { changes::recover().await } else { Vec::new() };
     match command {
+        Command::Changes(command) => changes::run(command, &just_finished).await,
         Command::Run(args) => {
             let workspace = args.options.workspace(servers).await?;
             run::run(args, workspace).await

@@ -1,23 +1,41 @@
-//! The changes that a workspace's overlay mounts hold: listing, applying and saving them.
+//! The changes that a running workspace's overlay mounts hold: listing and committing them.
 
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-use std::time::SystemTime;
+use std::path::Path;
 
 use runpen::Workspace;
-use runpen::fs::{Errno, Overlay};
+use runpen::fs::{Errno, Flaw, Overlay};
 use serde::Serialize;
 
 use crate::cli::Options;
 use crate::failure::{Failure, Result};
-use crate::state;
 use crate::terminal::say;
 
 #[derive(Serialize)]
 pub(crate) struct Change {
-    /// A guest path.
-    pub(crate) path: String,
-    pub(crate) kind: &'static str,
+    path: String,
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    flaw: Option<&'static str>,
+}
+
+impl Change {
+    /// `change`, with its path under `mount`.
+    pub(crate) fn under(mount: &Path, change: &runpen::fs::Change) -> Self {
+        Self {
+            path: mount.join(&change.path).to_string_lossy().into(),
+            kind: change.kind.name(),
+            flaw: change.flaw.map(Flaw::name),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Changes {
+    /// The first ones, with guest paths.
+    pub(crate) listed: Vec<Change>,
+    pub(crate) count: usize,
+    /// How many of them a commit leaves out.
+    unfinished: usize,
 }
 
 pub(crate) fn all(workspace: &Workspace) -> impl Iterator<Item = (&Path, &Overlay)> {
@@ -31,97 +49,82 @@ fn unreadable(mount: &Path) -> impl FnOnce(Errno) -> Failure {
 }
 
 /// `None` if there is no overlay.
-pub(crate) async fn changes(workspace: &Workspace) -> Result<Option<Vec<Change>>> {
-    let mut listed: Option<Vec<_>> = None;
+pub(crate) async fn changes(workspace: &Workspace, max_listed: usize) -> Result<Option<Changes>> {
+    let mut found: Option<Changes> = None;
     for (mount, overlay) in all(workspace) {
-        let changes = overlay.changes().await.map_err(unreadable(mount))?.into_iter();
-        let as_guest = |change: runpen::fs::Change| Change {
-            path: mount.join(change.path).to_string_lossy().into(),
-            kind: change.kind.name(),
-        };
-        listed.get_or_insert_default().extend(changes.map(as_guest));
+        let changes = overlay.changes().await.map_err(unreadable(mount))?;
+        let Changes { listed, count, unfinished } = found.get_or_insert_default();
+        let room = max_listed - listed.len();
+        listed.extend(changes.iter().take(room).map(|change| Change::under(mount, change)));
+        *count += changes.len();
+        *unfinished += changes.iter().filter(|it| it.flaw == Some(Flaw::Unfinished)).count();
     }
-    Ok(listed)
+    Ok(found)
+}
+
+pub(crate) async fn diff(workspace: &Workspace) -> Result<String> {
+    let mut patches = Vec::new();
+    for (mount, overlay) in all(workspace) {
+        patches.push((mount, overlay.diff().await.map_err(unreadable(mount))?));
+    }
+    Ok(join_patches(patches))
 }
 
 /// With several overlays, a comment names the mount that each patch's paths are in.
-pub(crate) async fn diff(workspace: &Workspace) -> Result<String> {
-    let mut text = String::new();
-    for (mount, overlay) in all(workspace) {
-        let patch = overlay.diff().await.map_err(unreadable(mount))?;
-        if all(workspace).count() > 1 && !patch.is_empty() {
-            text += &format!("# in {mount:?}\n");
-        }
-        text += &patch;
+pub(crate) fn join_patches(mut patches: Vec<(&Path, String)>) -> String {
+    if patches.len() == 1 {
+        return patches.remove(0).1;
     }
-    Ok(text)
-}
-
-/// What cannot be applied is saved.
-pub(crate) async fn commit(workspace: &Workspace) -> Result<()> {
-    for (mount, overlay) in all(workspace) {
-        if let Err(error) = overlay.commit().await {
-            save_and_tell(workspace).await.unwrap_or_else(say);
-            return Err(Failure::internal(format!("cannot commit {}: {error}", mount.display())));
-        }
-    }
-    Ok(())
+    patches.retain(|(_, patch)| !patch.is_empty());
+    patches.into_iter().flat_map(|(mount, patch)| [format!("# in {mount:?}\n"), patch]).collect()
 }
 
 /// Ends a console or a server, whose changes may be hours of work.
-pub(crate) async fn settle(
+pub(crate) async fn close(
     workspace: &Workspace,
     options: &Options,
     success: bool,
     show: impl Fn(&str) -> Result<()>,
 ) -> Result<()> {
     workspace.close().await;
-    if options.diff {
-        show(&diff(workspace).await?)?;
-    }
-    if options.commit && success {
-        commit(workspace).await?;
-    }
-    save_and_tell(workspace).await
+    let shown = if options.diff { diff(workspace).await.and_then(|it| show(&it)) } else { Ok(()) };
+    settle(workspace, options, success, shown.is_ok()).await.and(shown)
 }
 
-async fn save_and_tell(workspace: &Workspace) -> Result<()> {
-    for (mount, file) in save(workspace).await? {
-        let (mount, file) = (mount.display(), file.display());
-        say(format!(
-            "the changes to {mount} were not applied. They are saved: run `git apply {file}` in that folder"
-        ));
-    }
-    Ok(())
-}
-
-/// Brings this process's patch file for each overlay up to date, and returns those that exist.
-pub(crate) async fn save(workspace: &Workspace) -> Result<Vec<(&Path, PathBuf)>> {
-    static NAME: LazyLock<String> = LazyLock::new(|| {
-        format!(
-            "{}-{}",
-            humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace(':', ""),
-            std::process::id()
-        )
-    });
-    let mut saved = Vec::new();
-    for (index, (mount, overlay)) in all(workspace).enumerate() {
-        let patch = overlay.diff().await.map_err(unreadable(mount))?;
-        let file = state::folder().map(|folder| folder.join(format!("{}-{index}.patch", *NAME)));
-        if patch.is_empty() {
-            file.and_then(std::fs::remove_file).ok();
-            continue;
+/// Commits if that was asked for and there was `success`, and says where the rest is. It is a
+/// failure if that was neither saved nor `shown` by `--diff`.
+pub(crate) async fn settle(
+    workspace: &Workspace,
+    options: &Options,
+    success: bool,
+    shown: bool,
+) -> Result<()> {
+    let committed = if options.commit && success { workspace.commit().await } else { Ok(()) };
+    let Changes { count, unfinished, .. } = changes(workspace, 0).await?.unwrap_or_default();
+    let why = match (options.commit, success) {
+        (true, false) => ", since the exit code is not 0",
+        (true, true) if committed.is_ok() => ", since the call that made them did not finish",
+        _ => "",
+    };
+    let left = format!("the overlay's changes ({count}) were not applied{why}");
+    let committed = committed.map_err(|error| Failure::internal(format!("cannot commit: {error}")));
+    match workspace.save_changes().await {
+        Ok(Some(id)) if count > 0 => {
+            let flag = if unfinished == count { " --unfinished" } else { "" };
+            say(format!(
+                "{left}. They are saved: see them with `runpen changes show {id}`, and apply them with `runpen changes apply {id}{flag}`"
+            ));
         }
-        let written = file.and_then(|file| {
-            let draft = file.with_extension("part");
-            std::fs::write(&draft, &patch)
-                .and_then(|()| std::fs::rename(draft, &file))
-                .map(|()| file)
-        });
-        let lost = |error| {
-            Failure::internal(format!("cannot save the changes to {}: {error}", mount.display()))
-        };
-        saved.push((mount, written.map_err(lost)?));
+        Err(error) if count > 0 && options.diff && shown => {
+            say(format!("{left}, and only the patch has them: cannot save them: {error}"));
+        }
+        Err(error) if count > 0 => {
+            committed.unwrap_or_else(say);
+            return Err(Failure::internal(format!(
+                "{left}, and are lost: cannot save them: {error}"
+            )));
+        }
+        _ => {}
     }
-    Ok(saved)
+    committed
 }

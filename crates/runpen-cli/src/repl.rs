@@ -1,14 +1,17 @@
 //! `runpen repl`.
 
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal, Write};
 
 use runpen::detect::{self, Syntax};
-use runpen::{EvalArgs, EvalStatus, Language, Outcome, Stream, Value, Workspace};
+use runpen::{
+    EvalArgs, EvalResult, EvalStatus, Language, Limits, Outcome, Stream, Value, Workspace,
+};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
 
 use crate::cli::Options;
 use crate::failure::{Failure, Result};
+use crate::render::{as_json, render};
 use crate::report::Report;
 use crate::terminal::{Terminal, print, say};
 use crate::{overlays, state};
@@ -16,11 +19,11 @@ use crate::{overlays, state};
 pub(crate) async fn repl(options: &Options, workspace: Workspace) -> Result<i32> {
     let ended = converse(options, &workspace).await;
     let show = |patch: &str| print(Stream::Stdout, patch.as_bytes()).map_err(Failure::output);
-    overlays::settle(&workspace, options, matches!(ended, Ok(0)), show).await.and(ended)
+    overlays::close(&workspace, options, matches!(ended, Ok(0)), show).await.and(ended)
 }
 
 async fn converse(options: &Options, workspace: &Workspace) -> Result<i32> {
-    let syntax = options.syntax(workspace, None, b"", Language::Python);
+    let syntax = options.syntax(workspace, None, b"");
     let mut editor = Editor::new(syntax)?;
     if let (Some(runtime), true) = (workspace.runtime_for_language(syntax.0), editor.interactive) {
         say(format!(
@@ -55,7 +58,7 @@ async fn converse(options: &Options, workspace: &Workspace) -> Result<i32> {
         let terminal = Terminal::attach(&mut call.options, options)?;
         let result = workspace.eval(syntax.0, call).await;
         terminal.detach()?;
-        let result = result.map_err(|error| {
+        let mut result = result.map_err(|error| {
             error.cause.map_or(Failure::internal(error.message), |cause| (*cause).into())
         })?;
         match result.status {
@@ -63,13 +66,7 @@ async fn converse(options: &Options, workspace: &Workspace) -> Result<i32> {
             EvalStatus::Incomplete => say(result.error.as_deref().unwrap_or_default()),
             EvalStatus::Complete => {}
         }
-        Report::new(&result, syntax, result.value.as_ref().filter(|_| options.json))
-            .print(options.json)?;
-        if let Some(value) =
-            result.value.as_ref().filter(|_| !options.json).and_then(|value| echo(value, syntax.0))
-        {
-            print(Stream::Stdout, (value + "\n").as_bytes()).map_err(Failure::output)?;
-        }
+        show(&mut result, syntax, options.json, workspace.limits()).await?;
         if result.outcome == Outcome::NoRuntime || asks_to_exit(&result, syntax.0, &source) {
             return Ok(result.exit_code);
         }
@@ -78,7 +75,7 @@ async fn converse(options: &Options, workspace: &Workspace) -> Result<i32> {
 }
 
 /// In a shell every line ends in an exit code.
-fn asks_to_exit(result: &runpen::EvalResult, language: Language, source: &str) -> bool {
+fn asks_to_exit(result: &EvalResult, language: Language, source: &str) -> bool {
     match language {
         Language::Shell => source.split_whitespace().next() == Some("exit"),
         _ => result.exit_requested,
@@ -93,38 +90,59 @@ fn opens_block(source: &str) -> bool {
     source.starts_with('@') || OPENERS.contains(&word)
 }
 
-fn echo(value: &Value, language: Language) -> Option<String> {
-    (language != Language::Python || *value != Value::Null)
-        .then(|| literal(value, language == Language::Python))
+async fn show(result: &mut EvalResult, syntax: Syntax, json: bool, limits: Limits) -> Result<()> {
+    let value = result.value.take();
+    if json {
+        let value = render(value, &mut result.transcript, limits, as_json).await;
+        return Report::new(result, syntax, value).print(true);
+    }
+    let python = syntax.0 == Language::Python;
+    let value = value.filter(|value| !python || *value != Value::Null);
+    let line = render(value, &mut result.transcript, limits, move |value, deadline| {
+        let mut line = Vec::new();
+        deadline.write(&mut line, |out| write_literal(out, value, python).and(writeln!(out)))?;
+        Ok(line)
+    });
+    let line = line.await.unwrap_or_default();
+    Report::new(result, syntax, None).print(false)?;
+    print(Stream::Stdout, &line).map_err(Failure::output)
 }
 
-/// The value, close to how the language would write it.
-fn literal(value: &Value, python: bool) -> String {
-    let pick =
-        |in_python: &str, otherwise: &str| if python { in_python } else { otherwise }.to_owned();
+/// Writes the value, close to how the language would.
+fn write_literal(out: &mut impl Write, value: &Value, python: bool) -> io::Result<()> {
+    let pick = |in_python, otherwise| if python { in_python } else { otherwise };
+    let comma = |index| if index == 0 { "" } else { ", " };
     match value {
-        Value::Null => pick("None", "null"),
-        Value::Bool(true) => pick("True", "true"),
-        Value::Bool(false) => pick("False", "false"),
-        Value::Int(number) => number.to_string(),
-        Value::BigInt(number) if number.bits() < 1 << 20 => number.to_string() + &pick("", "n"),
-        Value::Float(number) if number.is_nan() => pick("nan", "NaN"),
+        Value::Null => write!(out, "{}", pick("None", "null")),
+        Value::Bool(true) => write!(out, "{}", pick("True", "true")),
+        Value::Bool(false) => write!(out, "{}", pick("False", "false")),
+        Value::Int(number) => write!(out, "{number}"),
+        Value::BigInt(number) if number.bits() < 1 << 20 => {
+            write!(out, "{number}{}", pick("", "n"))
+        }
+        Value::Float(number) if number.is_nan() => write!(out, "{}", pick("nan", "NaN")),
         Value::Float(number) if number.is_infinite() => {
-            number.to_string().replace("inf", &pick("inf", "Infinity"))
+            write!(out, "{}", number.to_string().replace("inf", pick("inf", "Infinity")))
         }
-        Value::Bytes(bytes) if python => format!("b\"{}\"", bytes.escape_ascii()),
-        Value::Bytes(bytes) => format!("Uint8Array {bytes:?}"),
-        Value::List(items) => format!(
-            "[{}]",
-            items.iter().map(|item| literal(item, python)).collect::<Vec<_>>().join(", ")
-        ),
+        Value::Bytes(bytes) if python => write!(out, "b\"{}\"", bytes.escape_ascii()),
+        Value::Bytes(bytes) => write!(out, "Uint8Array {bytes:?}"),
+        Value::List(items) => {
+            write!(out, "[")?;
+            for (index, item) in items.iter().enumerate() {
+                write!(out, "{}", comma(index))?;
+                write_literal(out, item, python)?;
+            }
+            write!(out, "]")
+        }
         Value::Map(entries) => {
-            let entry = |(key, item): (&String, &Value)| {
-                format!("{}: {}", Value::from(&**key), literal(item, python))
-            };
-            format!("{{{}}}", entries.iter().map(entry).collect::<Vec<_>>().join(", "))
+            write!(out, "{{")?;
+            for (index, (key, item)) in entries.iter().enumerate() {
+                write!(out, "{}{}: ", comma(index), Value::from(&**key))?;
+                write_literal(out, item, python)?;
+            }
+            write!(out, "}}")
         }
-        _ => value.to_string(),
+        _ => Ok(serde_json::to_writer(out, value)?),
     }
 }
 
@@ -171,7 +189,7 @@ impl Editor {
         };
         let reading = tokio::task::spawn_blocking(move || (lines.readline(prompt), lines));
         // The editor takes a terminal's Ctrl-C as a key, so a signal here is a request to leave.
-        let stop = crate::terminal::on_signal().map_err(|_| ReadlineError::Eof)?;
+        let stop = crate::signals::on_signal().map_err(|_| ReadlineError::Eof)?;
         let _stop_watching = stop.drop_guard_ref();
         let (line, mut lines) = stop
             .run_until_cancelled(reading)

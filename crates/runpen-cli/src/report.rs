@@ -1,10 +1,12 @@
 //! A call's result, for a person or as the `--json` object.
 
 use std::borrow::Cow;
+use std::io::{self, BufWriter, Write};
 
 use runpen::detect::{self, Syntax};
 use runpen::{RunResult, Stream, Value, Workspace};
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use crate::cli::Options;
 use crate::failure::{Failure, Result};
@@ -22,9 +24,14 @@ pub(crate) struct Report<'a> {
     language: &'static str,
     duration_ms: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    value: Option<&'a Value>,
+    value: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) changes: Option<Vec<Change>>,
+    /// The id that `runpen changes` knows them by.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change_set: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) save_error: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     diff: Option<String>,
     /// The exact output, where `stdout` had to replace bytes that are not UTF-8.
@@ -35,7 +42,7 @@ pub(crate) struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub(crate) fn new(result: &'a RunResult, syntax: Syntax, value: Option<&'a Value>) -> Self {
+    pub(crate) fn new(result: &'a RunResult, syntax: Syntax, value: Option<Box<RawValue>>) -> Self {
         let stdout = result.stdout_text();
         Self {
             stdout_bytes: matches!(stdout, Cow::Owned(_)).then(|| result.stdout[..].into()),
@@ -49,6 +56,8 @@ impl<'a> Report<'a> {
             duration_ms: result.duration.as_micros() as f64 / 1000.0,
             value,
             changes: None,
+            change_set: None,
+            save_error: result.save_error.as_deref(),
             diff: None,
             result,
         }
@@ -61,9 +70,23 @@ impl<'a> Report<'a> {
         options: &Options,
         terminal: &Terminal,
     ) -> Result<i32> {
+        let shown = self.show(workspace, options, terminal).await;
+        let success = self.exit_code == 0 && shown.is_ok();
+        let settled = overlays::settle(workspace, options, success, shown.is_ok()).await;
+        settled.and(shown).map(|()| self.exit_code)
+    }
+
+    async fn show(
+        &mut self,
+        workspace: &Workspace,
+        options: &Options,
+        terminal: &Terminal,
+    ) -> Result<()> {
         terminal.detach()?;
         if options.json {
-            self.changes = overlays::changes(workspace).await?;
+            self.changes = overlays::changes(workspace, usize::MAX).await?.map(|it| it.listed);
+            let stays_saved = !options.commit || self.exit_code != 0;
+            self.change_set = workspace.save_changes().await.ok().flatten().filter(|_| stays_saved);
         }
         if options.diff {
             self.diff = Some(overlays::diff(workspace).await?);
@@ -74,20 +97,7 @@ impl<'a> Report<'a> {
         {
             say(hint);
         }
-        if options.commit && self.exit_code == 0 {
-            overlays::commit(workspace).await?;
-        } else if options.commit || !(options.diff || options.json) {
-            let count = overlays::changes(workspace).await?.map_or(0, |changes| changes.len());
-            let advice = if options.commit {
-                "the exit code is not 0"
-            } else {
-                "see them with --diff, or apply them with --commit"
-            };
-            (count > 0).then(|| {
-                say(format!("the overlay's changes ({count}) were not applied: {advice}"))
-            });
-        }
-        Ok(self.exit_code)
+        Ok(())
     }
 
     /// Prints whatever was not streamed.
@@ -97,7 +107,7 @@ impl<'a> Report<'a> {
         } else {
             print(Stream::Stdout, &self.result.stdout).map_err(Failure::output)?;
             print(Stream::Stderr, &self.result.stderr).map_err(Failure::output)?;
-            self.value.map(print_json).transpose()?;
+            self.value.as_ref().map(print_json).transpose()?;
             print(Stream::Stdout, self.diff.as_deref().unwrap_or_default().as_bytes())
                 .map_err(Failure::output)?;
         }
@@ -116,7 +126,7 @@ pub(crate) fn missing_file_hint(
 }
 
 pub(crate) fn print_json(value: &impl Serialize) -> Result<()> {
-    let mut line = serde_json::to_vec(value).map_err(Failure::internal)?;
-    line.push(b'\n');
-    print(Stream::Stdout, &line).map_err(Failure::output)
+    let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    let written = serde_json::to_writer(&mut out, value).map_err(io::Error::from);
+    written.and_then(|()| writeln!(out)).and_then(|()| out.flush()).map_err(Failure::output)
 }

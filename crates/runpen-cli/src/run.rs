@@ -13,9 +13,6 @@ use crate::mounts::guest_path;
 use crate::report::Report;
 use crate::terminal::{Terminal, read_source};
 
-/// What code is taken for when nothing in it tells.
-pub(crate) const UNCLEAR: Language = Language::JavaScript;
-
 pub(crate) async fn run(
     Run { file, code, module, args, options }: Run,
     workspace: Workspace,
@@ -26,7 +23,7 @@ pub(crate) async fn run(
             (RunArgs::module(module), options.lang.unwrap_or((Language::Python, Dialect::Standard)))
         }
         (.., code) => {
-            let syntax = options.syntax(&workspace, None, code.as_bytes(), UNCLEAR);
+            let syntax = options.syntax(&workspace, None, code.as_bytes());
             (RunArgs::code(code), syntax)
         }
     };
@@ -45,7 +42,7 @@ async fn from_file(
     let limits = workspace.limits();
     if file == Path::new("-") {
         let source = read_source("stdin", Ok(io::stdin()), &limits)?;
-        let syntax = options.syntax(workspace, None, &source, UNCLEAR);
+        let syntax = options.syntax(workspace, None, &source);
         return Ok((RunArgs::new(runpen::Program::Script(source)), syntax));
     }
     // A path that the host does not have may be one as the guest sees it.
@@ -53,10 +50,10 @@ async fn from_file(
         && !file.exists()
         && let Ok(source) = workspace.files().read_file_within(file, limits.source_bytes).await
     {
-        return Ok((RunArgs::file(file), options.syntax(workspace, Some(file), &source, UNCLEAR)));
+        return Ok((RunArgs::file(file), options.syntax(workspace, Some(file), &source)));
     }
     let source = read_source(file.display(), File::open(file), &limits)?;
-    let syntax = options.syntax(workspace, Some(file), &source, UNCLEAR);
+    let syntax = options.syntax(workspace, Some(file), &source);
     let program = match guest_path(file, &options.mounts, workspace.mounts()) {
         Some(path) => RunArgs::file(path),
         // The rest of its path is the host's business.

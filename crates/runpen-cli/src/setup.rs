@@ -10,18 +10,25 @@ use runpen::{
 
 use crate::cli::Options;
 use crate::failure::{Failure, Result};
+use crate::state;
 use crate::terminal::read_text;
 use crate::tool_servers::ToolServers;
 
+/// What code is taken for when nothing in it tells.
+const UNCLEAR: Language = Language::Python;
+
 impl Options {
     pub(crate) async fn workspace(&self, servers: &mut ToolServers) -> Result<Workspace> {
-        if (self.diff || self.commit) && !self.mounts.iter().any(|spec| spec.mode == Mode::Overlay)
-        {
+        let has_overlay = self.mounts.iter().any(|spec| spec.mode == Mode::Overlay);
+        if (self.diff || self.commit) && !has_overlay {
             return Err(Failure::usage("--diff and --commit need a mount that ends in :overlay"));
         }
         let mut builder = self.with_engines(Workspace::builder())?.limits(self.limits());
         for spec in &self.mounts {
             builder = builder.mount(&spec.guest, DiskMount::open(&spec.host)?, spec.mode);
+        }
+        if has_overlay {
+            builder = builder.change_store(state::change_store().map_err(Failure::internal)?);
         }
         for (name, value) in &self.env {
             builder = builder.env(name, value);
@@ -106,25 +113,19 @@ impl Options {
     }
 
     /// `--lang`, else the file's extension, else the code, held to the named engines' language if
-    /// they have only one. Code that could be anything is taken for `unclear`, if that can run.
-    pub(crate) fn syntax(
-        &self,
-        workspace: &Workspace,
-        file: Option<&Path>,
-        code: &[u8],
-        unclear: Language,
-    ) -> Syntax {
+    /// they have only one. Code that could be anything is taken for Python, if that can run.
+    pub(crate) fn syntax(&self, workspace: &Workspace, file: Option<&Path>, code: &[u8]) -> Syntax {
         if let Some(stated) = self.lang.or_else(|| detect::from_extension(file?)) {
             return stated;
         }
         let detected = detect::from_code(&String::from_utf8_lossy(code));
         let mut named = self.named_engines().map(|engine| engine.language);
         let only = named.next().filter(|&first| named.all(|language| language == first));
-        let present = [unclear]
+        let present = [UNCLEAR]
             .into_iter()
             .chain(Language::ALL)
             .find(|&language| workspace.runtime_for_language(language).is_some());
-        let fallback = only.or(present).unwrap_or(unclear);
+        let fallback = only.or(present).unwrap_or(UNCLEAR);
         detected
             .filter(|(language, _)| only.is_none_or(|only| only == *language))
             .unwrap_or((fallback, Dialect::Standard))

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use runpen::{CallOptions, CancellationToken, Limit, Limits, OutputSink, Stream, async_trait};
 use rustix::io::{ReadWriteFlags, pwritev2};
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::cli::Options;
 use crate::failure::{Failure, Result};
+use crate::signals::on_signal;
 
 /// Streams a call's output, and cancels it on Ctrl-C or when its output cannot be written.
 pub(crate) struct Terminal {
@@ -38,19 +38,6 @@ impl Terminal {
         self.cancel.cancel();
         self.broken.lock().take().map_or(Ok(()), |error| Err(Failure::output(error)))
     }
-}
-
-/// A token that the next SIGINT or SIGTERM cancels.
-pub(crate) fn on_signal() -> Result<CancellationToken> {
-    let token = CancellationToken::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-        let (mut signals, token) = (signal(kind).map_err(Failure::internal)?, token.clone());
-        tokio::spawn(async move {
-            token.run_until_cancelled(signals.recv()).await;
-            token.cancel();
-        });
-    }
-    Ok(token)
 }
 
 #[async_trait]

@@ -1,6 +1,9 @@
 //! `--tools-from`: the tools of stdio MCP servers, offered to guests.
+//!
+//! Their clients run on a thread of their own, since a message can take long to read or write.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{
@@ -10,10 +13,12 @@ use rmcp::model::{
 use rmcp::service::{PeerRequestOptions, RunningService};
 use rmcp::transport::TokioChildProcess;
 use rmcp::{Peer, RoleClient, ServiceError, ServiceExt};
-use runpen::{Tool, ToolError, Value};
+use runpen::{CancellationToken, Tool, ToolError, Value};
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
 
 use crate::failure::{Failure, Result};
-use crate::terminal::on_signal;
+use crate::signals::on_signal;
 
 /// Long enough for `npx` to fetch a server.
 const START_TIME: Duration = Duration::from_secs(30);
@@ -26,6 +31,18 @@ pub(crate) struct ToolServers {
     running: Vec<RunningService<RoleClient, ()>>,
     /// The command that offers each tool.
     offered_by: HashMap<String, String>,
+    thread: Option<Handle>,
+}
+
+/// One running server. Cheap to clone.
+#[derive(Clone)]
+struct Server {
+    peer: Peer<RoleClient>,
+    /// The rest of its command may hold a secret, and guests see this name in errors.
+    program: String,
+    /// Held by the one request that waits to be written. The others wait for it with their calls,
+    /// so a server that has stopped reading keeps none of their arguments in memory.
+    outbox: Arc<Semaphore>,
 }
 
 impl ToolServers {
@@ -33,31 +50,15 @@ impl ToolServers {
         let words = shlex::split(command).filter(|words| !words.is_empty());
         let words = words
             .ok_or_else(|| Failure::usage(format!("--tools-from {command:?} is not a command")))?;
-        // The rest of the command may hold a secret, and guests see this name in errors.
         let program =
             std::path::Path::new(&words[0]).file_name().unwrap_or_default().display().to_string();
-        let mut process = tokio::process::Command::new(&words[0]);
-        process.args(&words[1..]).kill_on_drop(true);
-        let spawned = TokioChildProcess::builder(process).max_line_length(LINE_BYTES).spawn();
-        let (transport, _) = spawned.map_err(|error| {
-            Failure::usage(format!("cannot start the tool server {}: {error}", words[0]))
-        })?;
-
-        let greet = async {
-            let service = ().serve(transport).await?;
-            let peer = service.peer().clone();
-            self.running.push(service);
-            Ok::<_, Box<dyn std::error::Error>>((peer.list_all_tools().await?, peer))
-        };
-        let failed = |why: String| {
-            Failure::internal(format!("the tool server {program} did not list its tools: {why}"))
-        };
-        let answer =
-            on_signal()?.run_until_cancelled_owned(tokio::time::timeout(START_TIME, greet)).await;
-        let answer = answer
-            .ok_or_else(Failure::cancelled)?
-            .map_err(|_| failed(format!("no answer in {START_TIME:?}")))?;
-        let (listed, peer) = answer.map_err(|error| failed(error.to_string()))?;
+        let thread = self.thread()?;
+        let stop = on_signal()?;
+        let connecting = thread.spawn(connect(words, program.clone(), stop));
+        let (service, listed) = connecting.await.map_err(Failure::internal)??;
+        let outbox = Arc::new(Semaphore::new(1));
+        let server = Server { peer: service.peer().clone(), program, outbox };
+        self.running.push(service);
 
         let mut tools = Vec::new();
         for tool in listed {
@@ -67,27 +68,87 @@ impl ToolServers {
                     "the tool {name:?} is offered by both {other:?} and {command:?}: the names clash"
                 )));
             }
-            let (peer, program, schema) =
-                (peer.clone(), program.clone(), tool.schema_as_json_value());
-            let handler =
-                move |args| call(peer.clone(), program.clone(), tool.name.to_string(), args);
+            let (server, thread, schema) =
+                (server.clone(), thread.clone(), tool.schema_as_json_value());
+            let handler = move |args| {
+                let call = call(server.clone(), tool.name.to_string(), args);
+                run_on(thread.clone(), call)
+            };
             tools.push(Tool::new(name, tool.description.unwrap_or_default(), schema, handler));
         }
         Ok(tools)
     }
 
     pub(crate) async fn stop(self) {
-        for mut service in self.running {
-            service.close_with_timeout(STOP_TIME).await.ok();
+        let Some(thread) = self.thread else { return };
+        let stopping = thread.spawn(async {
+            for mut service in self.running {
+                service.close_with_timeout(STOP_TIME).await.ok();
+            }
+            // A server that never answered is killed by a task that its transport leaves behind.
+            tokio::task::yield_now().await;
+        });
+        stopping.await.ok();
+    }
+
+    fn thread(&mut self) -> Result<Handle> {
+        if let Some(thread) = &self.thread {
+            return Ok(thread.clone());
         }
-        // A server that never answered is killed by a task that its transport leaves behind.
-        tokio::task::yield_now().await;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(Failure::internal)?;
+        let handle = runtime.handle().clone();
+        let serve = move || runtime.block_on(std::future::pending::<()>());
+        let thread = std::thread::Builder::new().name("tool-servers".into());
+        thread.spawn(serve).map_err(Failure::internal)?;
+        Ok(self.thread.insert(handle).clone())
     }
 }
 
-async fn call(
-    peer: Peer<RoleClient>,
+/// Starts a server, and lists its tools.
+async fn connect(
+    words: Vec<String>,
     program: String,
+    stop: CancellationToken,
+) -> Result<(RunningService<RoleClient, ()>, Vec<rmcp::model::Tool>)> {
+    let mut process = tokio::process::Command::new(&words[0]);
+    process.args(&words[1..]).kill_on_drop(true);
+    let spawned = TokioChildProcess::builder(process).max_line_length(LINE_BYTES).spawn();
+    let (transport, _) = spawned.map_err(|error| {
+        Failure::usage(format!("cannot start the tool server {}: {error}", words[0]))
+    })?;
+    let failed = |why: String| {
+        Failure::internal(format!("the tool server {program} did not list its tools: {why}"))
+    };
+    let mut running = None;
+    let greet = async {
+        let service = ().serve(transport).await.map_err(|error| failed(error.to_string()))?;
+        running.insert(service).list_all_tools().await.map_err(|error| failed(error.to_string()))
+    };
+    let listed = match stop.run_until_cancelled(tokio::time::timeout(START_TIME, greet)).await {
+        None => Err(Failure::cancelled()),
+        Some(Err(_)) => Err(failed(format!("no answer in {START_TIME:?}"))),
+        Some(Ok(listed)) => listed,
+    };
+    if let (Err(_), Some(service)) = (&listed, &mut running) {
+        service.close_with_timeout(STOP_TIME).await.ok();
+    }
+    listed.map(|listed| (running.expect("it has listed its tools"), listed))
+}
+
+/// Does `call` on the clients' thread. Dropping the future stops it.
+async fn run_on(
+    thread: Handle,
+    call: impl Future<Output = std::result::Result<Value, ToolError>> + Send + 'static,
+) -> std::result::Result<Value, ToolError> {
+    let mut tasks = tokio::task::JoinSet::new();
+    tasks.spawn_on(call, &thread);
+    let ended = tasks.join_next().await.expect("one was spawned");
+    ended.unwrap_or_else(|_| Err(ToolError::new("the call to the tool server panicked")))
+}
+
+async fn call(
+    Server { peer, program, outbox }: Server,
     name: String,
     args: Value,
 ) -> std::result::Result<Value, ToolError> {
@@ -98,13 +159,13 @@ async fn call(
         }
         other => ToolError::new(format!("the tool server {program} failed: {other}")),
     };
-    let arguments = args
-        .as_map()
-        .into_iter()
-        .flatten()
-        .map(|(key, value)| (key.clone(), value.to_json()))
-        .collect();
-    let request = CallToolRequest::new(CallToolRequestParams::new(name).with_arguments(arguments));
+    let turn = outbox.acquire_owned().await.map_err(ToolError::new)?;
+    let Value::Map(args) = args else { return Err(ToolError::new("the arguments must be a map")) };
+    let arguments = args.into_iter().map(|(key, value)| (key, value.to_json())).collect();
+    let mut request =
+        CallToolRequest::new(CallToolRequestParams::new(name).with_arguments(arguments));
+    // The transport drops the request, and with it the turn, once it has encoded it.
+    request.extensions.insert(Arc::new(turn));
     let handle = peer
         .send_cancellable_request(request.into(), PeerRequestOptions::no_options())
         .await

@@ -20,7 +20,7 @@ pub struct CallOptions {
     pub env: Env,
     /// The working directory. `None` is the workspace's.
     pub cwd: Option<PathBuf>,
-    /// `None` is the workspace's limits.
+    /// The limits to change. The rest are the workspace's.
     pub limits: Option<Limits>,
     /// Stops the guest, with the outcome `cancelled`.
     pub cancel: Option<CancellationToken>,
@@ -67,7 +67,7 @@ macro_rules! option_setters {
             self
         }
 
-        /// Replaces the workspace's limits for this call.
+        /// Changes, for this call, the limits that `limits` sets. The rest are the workspace's.
         pub fn limits(mut self, limits: $crate::Limits) -> Self {
             self.options.limits = Some(limits);
             self

@@ -34,6 +34,8 @@ mod eval;
 pub mod fs;
 mod language;
 mod limits;
+mod offload;
+mod panics;
 pub mod policy;
 mod run;
 mod runtime;

@@ -12,9 +12,14 @@ const MIB: u64 = 1 << 20;
 
 /// What one run, one call of a session or one shell line may use. All are on by default.
 ///
+/// A call's limits change those that it sets, and keep the rest of its workspace's.
+///
 /// ```
-/// let limits = runtime_core::Limits::default().tool_calls(10).memory(64 << 20);
-/// assert_eq!(limits.timeout.as_secs(), 30);
+/// use runtime_core::Limits;
+///
+/// let workspace = Limits::default().tool_calls(10).memory(64 << 20);
+/// let call = Limits::default().tool_calls(20).over(workspace);
+/// assert_eq!((call.tool_calls, call.memory, call.timeout.as_secs()), (20, Some(64 << 20), 30));
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -46,6 +51,7 @@ pub struct Limits {
     pub tool_calls: u64,
     /// Tool calls running at once; further ones wait their turn. Default: 64.
     pub tool_calls_in_flight: usize,
+    chosen: Chosen,
 }
 
 impl Default for Limits {
@@ -63,26 +69,65 @@ impl Default for Limits {
             value_depth: 200,
             tool_calls: 100_000,
             tool_calls_in_flight: 64,
+            chosen: Chosen::default(),
         }
     }
 }
 
-impl Limits {
-    setters! {
-        timeout: Duration,
-        memory: u64 => Some,
-        output: OutputLimit,
-        held_bytes: u64,
-        disk_growth: u64,
-        files_created: u64,
-        open_files: u64,
-        source_bytes: u64,
-        value_bytes: u64,
-        value_depth: usize,
-        tool_calls: u64,
-        tool_calls_in_flight: usize,
-    }
+/// The setters of [`Limits`], which remember that they were called, and what reads that.
+macro_rules! limit_setters {
+    ($($field:ident: $type:ty $(=> $wrap:ident)?,)*) => {
+        /// The limits that a setter gave, perhaps at their default. It plays no part in equality.
+        #[derive(Clone, Copy, Default, Eq)]
+        struct Chosen {
+            $($field: bool,)*
+        }
 
+        impl Limits {
+            setters!(noted in chosen; $($field: $type $(=> $wrap)?),*);
+
+            /// These limits where they were set or differ from the default, and else `others`.
+            #[must_use]
+            pub fn over(self, mut others: Self) -> Self {
+                let default = Self::default();
+                $(if self.chosen.$field || self.$field != default.$field {
+                    others.$field = self.$field;
+                    others.chosen.$field = true;
+                })*
+                others
+            }
+        }
+    };
+}
+
+limit_setters! {
+    timeout: Duration,
+    memory: u64 => Some,
+    output: OutputLimit,
+    held_bytes: u64,
+    disk_growth: u64,
+    files_created: u64,
+    open_files: u64,
+    source_bytes: u64,
+    value_bytes: u64,
+    value_depth: usize,
+    tool_calls: u64,
+    tool_calls_in_flight: usize,
+}
+
+impl PartialEq for Chosen {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for Chosen {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}
+
+impl Limits {
     /// The memory limit in bytes for a runtime of this reach.
     pub fn memory_for(&self, reach: Reach) -> u64 {
         self.memory.unwrap_or(match reach {
@@ -156,6 +201,11 @@ pub enum Limit {
     /// [`Limits::open_files`].
     #[error("the limit on open files is {0} (raise it with Limits::open_files)")]
     OpenFiles(u64),
+    /// A guest's share of the process's `RLIMIT_NOFILE`.
+    #[error(
+        "too many open files for the host's limit of {0} descriptors (close some, or raise it with ulimit -n)"
+    )]
+    Descriptors(u64),
     /// [`Limits::source_bytes`].
     #[error("the source is too long: the limit is {} (raise it with Limits::source_bytes)", size(*.0))]
     SourceBytes(u64),
@@ -170,6 +220,9 @@ pub enum Limit {
     /// [`Limits::tool_calls`].
     #[error("the limit on tool calls is {0} (raise it with Limits::tool_calls)")]
     ToolCalls(u64),
+    /// Twice [`Limits::value_bytes`], for tools' results that a guest has not taken yet.
+    #[error("the tool ran, but its result was dropped: the limit on results that wait is {} (await fewer at once, or raise it with Limits::value_bytes)", size(*.0))]
+    WaitingResults(u64),
     /// [`PoolLimits::sessions`].
     #[error("the limit on live sessions is {0} (close one, or raise it with PoolLimits::sessions)")]
     Sessions(usize),

@@ -125,6 +125,9 @@ pub struct RunResult {
     pub engine: String,
     /// The files that [`CallOptions::collect`] asked for.
     pub collected: Vec<Collected>,
+    /// Why the overlays' changes are not in the workspace's [store](crate::fs::ChangeStore). They
+    /// are still in memory, and the next call tries again.
+    pub save_error: Option<String>,
 }
 
 impl RunResult {

@@ -1,12 +1,15 @@
 //! A call's result, made for a model to act on.
 
+use std::io;
+
 use base64::Engine;
 use rmcp::model::{CallToolResult, ContentBlock};
 use runpen::detect::Syntax;
-use runpen::{Collected, EvalResult, EvalStatus, Value, Workspace};
+use runpen::{Collected, EvalResult, EvalStatus, OutputLimit, Value, Workspace};
 use serde_json::json;
 
 use crate::overlays;
+use crate::render::{Deadline, render};
 use crate::report::{Report, missing_file_hint};
 
 /// How many pending changes a result lists. Clients give the model the list with every result.
@@ -28,8 +31,16 @@ pub(super) async fn of(
     for line in [unfinished, hint, notice].into_iter().flatten() {
         result.transcript.stderr.extend(format!("runpen: {line}\n").bytes());
     }
-    let mut report = Report::new(&result, syntax, result.value.as_ref());
-    report.changes = overlays::changes(workspace).await.map_err(|failure| failure.to_string())?;
+    let limits = workspace.limits();
+    let show = move |value: &Value, deadline| Shown::of(value, limits.output, deadline);
+    let value = render(result.value.take(), &mut result.transcript, limits, show).await;
+    let changes = overlays::changes(workspace, MOST_CHANGES).await;
+    let changes = changes.map_err(|failure| failure.to_string())?;
+    let pending = changes.as_ref().map_or(0, |changes| changes.count);
+    let mut report = Report::new(&result, syntax, None);
+    report.changes = changes.map(|changes| changes.listed);
+    // It names a path of the host, and standard error has the cause.
+    report.save_error = report.save_error.map(|_| "the changes are only in memory");
 
     let mut parts = Vec::new();
     for (name, text) in [("stdout", result.stdout_text()), ("stderr", result.stderr_text())] {
@@ -37,19 +48,12 @@ pub(super) async fn of(
             parts.push(format!("{name}:\n{}", text.strip_suffix('\n').unwrap_or(&text)));
         }
     }
-    match &result.value {
-        // Often the printed form of a table, which escapes would ruin.
-        Some(Value::String(text)) if text.contains('\n') => {
-            parts.push(format!("value:\n{}", shorten(text, workspace)))
-        }
-        Some(value) if *value != Value::Null || parts.is_empty() => {
-            parts.push(format!("value: {}", shorten(&value.to_string(), workspace)))
-        }
-        _ => {}
+    if let Some(value) = value.as_ref().filter(|it| !it.structured.is_null() || parts.is_empty()) {
+        parts.push(value.text.clone());
     }
-    if let Some(count) = report.changes.as_ref().map(Vec::len).filter(|&count| count > 0) {
+    if pending > 0 {
         parts.push(format!(
-            "pending changes: {count} (see show_changes; only the user can apply them)"
+            "pending changes: {pending} (see show_changes; only the user can apply them)"
         ));
     }
     if !result.success() || parts.is_empty() {
@@ -63,24 +67,41 @@ pub(super) async fn of(
     } else {
         CallToolResult::error(content)
     };
-    let unlisted = report.changes.as_mut().map(|all| all.split_off(all.len().min(MOST_CHANGES)));
     let mut object = json!(report);
-    if unlisted.is_some_and(|rest| !rest.is_empty()) {
+    if pending > MOST_CHANGES || value.as_ref().is_some_and(|value| value.was_cut) {
         object["truncated"] = true.into();
     }
-    // Clients give the model this object too, so the output limit holds for its value.
-    if let Some(whole) = object
-        .get("value")
-        .map(|value| value.as_str().map_or_else(|| value.to_string(), String::from))
-    {
-        let short = shorten(&whole, workspace);
-        if short != whole {
-            (object["value"], object["truncated"]) = (short.into(), true.into());
-        }
+    if let Some(value) = value {
+        object["value"] = value.structured;
     }
     object["session_reset"] = result.session_reset.into();
     answer.structured_content = Some(object);
     Ok(answer)
+}
+
+/// A value within the output limit. Clients give the model the structured content too.
+struct Shown {
+    text: String,
+    /// A string, if the value was cut.
+    structured: serde_json::Value,
+    was_cut: bool,
+}
+
+impl Shown {
+    fn of(value: &Value, limit: OutputLimit, deadline: Deadline) -> io::Result<Self> {
+        let (kept, was_cut) = limit.apply_to_writes(|out| match value {
+            Value::String(text) => out.write_all(text.as_bytes()),
+            _ => deadline.write_json(out, value),
+        })?;
+        let text = match value {
+            // Often the printed form of a table, which escapes would ruin.
+            Value::String(text) if text.contains('\n') => format!("value:\n{kept}"),
+            Value::String(_) => format!("value: {}", limit.apply(&json!(kept).to_string())),
+            _ => format!("value: {kept}"),
+        };
+        let structured = if was_cut { kept.into() } else { value.to_json() };
+        Ok(Self { text, structured, was_cut })
+    }
 }
 
 /// The answer to a request that could not be run. It has the fields of any other.
@@ -115,9 +136,4 @@ fn image(file: &Collected) -> Vec<ContentBlock> {
         ContentBlock::text(format!("{path}:")),
         ContentBlock::image(base64::engine::general_purpose::STANDARD.encode(content), kind),
     ]
-}
-
-/// The head and tail of `text`, within the output limit.
-pub(super) fn shorten(text: &str, workspace: &Workspace) -> String {
-    workspace.limits().output.apply(text)
 }

@@ -6,7 +6,6 @@ mod fence;
 mod sessions;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -15,28 +14,25 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use runpen::{CancellationToken, Collect, EvalArgs, Language, Stream, Workspace, detect};
+use runpen::engine::offload;
+use runpen::{CancellationToken, Collect, EvalArgs, Stream, Workspace, detect};
 use serde::Deserialize;
 use sessions::Sessions;
-use tokio::sync::Notify;
 
 use crate::cli::{Mcp, Options};
 use crate::failure::{Failure, Result};
-use crate::{overlays, terminal};
+use crate::{overlays, signals, terminal};
 
 /// The default output limit: what a model can be asked to read.
 pub(crate) const OUTPUT_CHARS: usize = 50_000;
 const IMAGES: Collect = Collect::new(&["png", "jpg", "jpeg"], 8, 4 << 20);
 /// Room for the longest source, escaped, so that one too long gets an answer that says so.
 const LINE_BYTES: usize = 128 << 20;
-/// How soon after a call the overlays' changes are saved, in case the server is killed.
-const SAVE_DELAY: Duration = Duration::from_secs(1);
 
 struct Server {
     workspace: Workspace,
     options: Options,
     sessions: Sessions,
-    called: Notify,
     stopping: CancellationToken,
 }
 
@@ -53,8 +49,8 @@ pub(crate) async fn serve(
     workspace: Workspace,
 ) -> Result<i32> {
     let sessions = Sessions::new(workspace.clone(), max_sessions.get(), session_idle);
-    let stopping = terminal::on_signal()?;
-    let server = Arc::new(Server { workspace, options, sessions, called: Notify::new(), stopping });
+    let stopping = signals::on_signal()?;
+    let server = Arc::new(Server { workspace, options, sessions, stopping });
 
     let (input, output) = rmcp::transport::io::stdio_pipes();
     let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(LINE_BYTES);
@@ -71,29 +67,19 @@ pub(crate) async fn serve(
         ended = serving => ended,
         () = server.stopping.cancelled() => Ok(()),
         never = server.sessions.expire_idle() => never,
-        never = server.keep_changes_saved() => never,
     };
     server.stopping.cancel();
+    server.sessions.wait_until_unused().await;
     // Standard output belongs to the protocol.
     let show =
         |patch: &str| terminal::print(Stream::Stderr, patch.as_bytes()).map_err(Failure::output);
-    overlays::settle(&server.workspace, &server.options, ended.is_ok(), show)
+    overlays::close(&server.workspace, &server.options, ended.is_ok(), show)
         .await
         .and(ended)
         .map(|()| 0)
 }
 
 impl Server {
-    async fn keep_changes_saved(&self) -> ! {
-        loop {
-            self.called.notified().await;
-            tokio::time::sleep(SAVE_DELAY).await;
-            if let Err(failure) = overlays::save(&self.workspace).await {
-                failure.report();
-            }
-        }
-    }
-
     /// An error is a request that could not be run at all.
     async fn run_code(
         &self,
@@ -113,8 +99,7 @@ impl Server {
 
         let name = request.session.as_deref().filter(|name| !name.is_empty());
         let turn = self.sessions.enter(name, request.reset.unwrap_or_default())?;
-        let guess =
-            || self.options.syntax(&self.workspace, None, code.as_bytes(), Language::Python);
+        let guess = || self.options.syntax(&self.workspace, None, code.as_bytes());
         let syntax = turn.settle_syntax(stated.or(fenced_as), guess);
 
         let mut call =
@@ -129,8 +114,19 @@ impl Server {
             }
         };
         let notice = turn.leave().await;
-        self.called.notify_one();
-        answer::of(result.map_err(|error| error.message)?, syntax, notice, &self.workspace).await
+        let mut result = result.map_err(|error| error.message)?;
+        // Closing a throwaway session flushes the files that its code left open.
+        if name.is_none() {
+            let error = self.workspace.save_changes().await.err();
+            if let Some(error) = error.filter(|_| result.save_error.is_none()) {
+                result.transcript.stderr.extend(format!("runpen: {}\n", error.notice()).bytes());
+                result.transcript.save_error = Some(error.to_string());
+            }
+        }
+        if let Some(error) = &result.save_error {
+            terminal::say(format!("cannot save the overlay's changes: {error}"));
+        }
+        answer::of(result, syntax, notice, &self.workspace).await
     }
 
     async fn show_changes(&self) -> std::result::Result<CallToolResult, String> {
@@ -138,7 +134,8 @@ impl Server {
         let text = if patch.is_empty() {
             "No changes are pending.".into()
         } else {
-            answer::shorten(&patch, &self.workspace)
+            let limit = self.workspace.limits().output;
+            offload(move || limit.apply(&patch)).await
         };
         Ok(CallToolResult::success(vec![ContentBlock::text(text)]))
     }

@@ -1,11 +1,13 @@
 //! The client's sessions, bounded in number and in idle time.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use runpen::detect::Syntax;
 use runpen::{SessionId, Workspace};
+use tokio::sync::{OwnedRwLockReadGuard, RwLock};
 use tokio::time::Instant;
 
 const NAME_BYTES: usize = 256;
@@ -17,6 +19,8 @@ pub(super) struct Sessions {
     pub(super) most: usize,
     pub(super) idle: Duration,
     table: Mutex<Table>,
+    /// Shared by each call, and by each session while it closes.
+    in_use: Arc<RwLock<()>>,
 }
 
 #[derive(Default)]
@@ -42,6 +46,7 @@ pub(super) struct Turn<'a> {
     name: Option<&'a str>,
     id: u64,
     notice: Option<String>,
+    _in_use: OwnedRwLockReadGuard<()>,
 }
 
 fn session_id(id: u64) -> SessionId {
@@ -50,7 +55,7 @@ fn session_id(id: u64) -> SessionId {
 
 impl Sessions {
     pub(super) fn new(workspace: Workspace, most: usize, idle: Duration) -> Self {
-        Self { workspace, most, idle, table: Mutex::default() }
+        Self { workspace, most, idle, table: Mutex::default(), in_use: Arc::default() }
     }
 
     pub(super) fn enter<'a>(
@@ -58,6 +63,7 @@ impl Sessions {
         name: Option<&'a str>,
         reset: bool,
     ) -> Result<Turn<'a>, String> {
+        let in_use = self.in_use.clone().try_read_owned().map_err(|_| "the server is stopping")?;
         let mut table = self.table.lock();
         table.last_id += 1;
         let (mut id, mut notice) = (table.last_id, None);
@@ -91,7 +97,7 @@ impl Sessions {
             live.calls += 1;
             id = live.id;
         }
-        Ok(Turn { sessions: self, name, id, notice })
+        Ok(Turn { sessions: self, name, id, notice, _in_use: in_use })
     }
 
     pub(super) async fn expire_idle(&self) -> ! {
@@ -112,6 +118,11 @@ impl Sessions {
         }
     }
 
+    /// Waits for the calls and closings that are under way, and refuses any more.
+    pub(super) async fn wait_until_unused(&self) {
+        std::mem::forget(self.in_use.clone().write_owned().await);
+    }
+
     fn retire(&self, table: &mut Table, name: String, why: String) {
         table.live.remove(&name).inspect(|old| self.close(old));
         table.closed.truncate(MOST_REMEMBERED - 1);
@@ -120,7 +131,11 @@ impl Sessions {
 
     fn close(&self, live: &Live) {
         let (workspace, id) = (self.workspace.clone(), session_id(live.id));
-        tokio::spawn(async move { workspace.close_session(&id).await });
+        let in_use = self.in_use.clone().try_read_owned();
+        tokio::spawn(async move {
+            workspace.close_session(&id).await;
+            drop(in_use);
+        });
     }
 }
 

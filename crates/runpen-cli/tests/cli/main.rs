@@ -1,6 +1,8 @@
 //! The command as its users run it.
 
+mod changes;
 mod console;
+mod host;
 mod mcp;
 mod overlay;
 mod run;
@@ -45,8 +47,24 @@ impl Home {
 
     /// `line` is split as a shell would split it.
     fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_runpen"));
-        command.args(shlex::split(line).unwrap()).current_dir(self.path());
+        let mut command = self.prepare(Command::new(env!("CARGO_BIN_EXE_runpen")));
+        command.args(shlex::split(line).unwrap());
+        command
+    }
+
+    /// A line of `sh`, in which `$0` is the command.
+    fn shell_command(&self, line: &str) -> Command {
+        let mut command = self.prepare(Command::new("sh"));
+        command.args(["-c", line, env!("CARGO_BIN_EXE_runpen")]);
+        command
+    }
+
+    fn shell(&self, line: &str) -> Ran {
+        Ran::of(self.shell_command(line), "")
+    }
+
+    fn prepare(&self, mut command: Command) -> Command {
+        command.current_dir(self.path());
         command
             .env("XDG_STATE_HOME", self.path())
             .env("DATABASE_URL", "secret")
@@ -60,16 +78,20 @@ impl Home {
     }
 
     fn run_with_input(&self, line: &str, input: &str) -> Ran {
-        let mut child = self.command(line).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-        let output = child.wait_with_output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Ran { code: output.status.code().unwrap(), stdout, stderr }
+        Ran::of(self.command(line), input)
     }
 }
 
 impl Ran {
+    fn of(mut command: Command, input: &str) -> Self {
+        let mut child = command.spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { code: output.status.code().unwrap(), stdout, stderr }
+    }
+
     #[track_caller]
     fn ok(self) -> String {
         assert_eq!((self.code, &*self.stderr), (0, ""), "{}", self.stdout);

@@ -1,21 +1,25 @@
 //! `runpen mcp`, spoken to in plain JSON-RPC. `cargo xtask test` also runs the official client.
 
 use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStdout};
+use std::process::{Child, ChildStdout, Command};
 
 use serde_json::{Value, json};
 
 use crate::Home;
 
 pub(crate) struct Client {
-    child: Child,
+    pub(crate) child: Child,
     answers: Lines<BufReader<ChildStdout>>,
     last_id: u64,
 }
 
 impl Client {
     pub(crate) fn start(home: &Home, options: &str) -> Self {
-        let mut child = home.command(&format!("mcp {options}")).spawn().unwrap();
+        Self::of(home.command(&format!("mcp {options}")))
+    }
+
+    pub(crate) fn of(mut command: Command) -> Self {
+        let mut child = command.spawn().unwrap();
         let answers = BufReader::new(child.stdout.take().unwrap()).lines();
         let mut client = Self { child, answers, last_id: 0 };
         client.ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "0"}}));
@@ -28,7 +32,7 @@ impl Client {
         writeln!(self.child.stdin.as_ref().unwrap(), "{message}").unwrap();
     }
 
-    fn send(&mut self, method: &str, params: Value) -> u64 {
+    pub(crate) fn send(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
         self.tell(json!({"id": self.last_id, "method": method, "params": params}));
         self.last_id
@@ -47,7 +51,7 @@ impl Client {
         self.ask("tools/call", json!({"name": "run_code", "arguments": arguments}))
     }
 
-    fn step(&mut self, session: &str, code: &str) -> Value {
+    pub(crate) fn step(&mut self, session: &str, code: &str) -> Value {
         self.run(json!({"code": code, "session": session}))["structuredContent"].take()
     }
 
@@ -59,7 +63,7 @@ impl Client {
     }
 }
 
-fn text(result: &Value) -> &str {
+pub(crate) fn text(result: &Value) -> &str {
     result["content"][0]["text"].as_str().unwrap()
 }
 
@@ -186,15 +190,8 @@ fn an_overlays_changes_are_shown_and_outlive_the_server() {
         }
         let stderr = client.end();
         assert_eq!(home.read("w/a.txt"), "old\n");
-        let advice = stderr.split('`').nth(1).unwrap();
-        assert!(
-            std::process::Command::new("sh")
-                .args(["-c", advice])
-                .current_dir(home.path().join("w"))
-                .status()
-                .unwrap()
-                .success()
-        );
+        let advice = stderr.split('`').nth(3).unwrap();
+        assert_eq!(home.run(advice.strip_prefix("runpen ").unwrap()).code, 0);
         assert_eq!(home.read("w/a.txt"), "new\n");
     }
 }

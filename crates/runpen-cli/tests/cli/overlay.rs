@@ -12,7 +12,7 @@ fn changes_apply_only_on_request_and_after_success() {
     assert!(home.run(EDIT).stderr.contains("were not applied"));
     assert!(
         home.run(&format!("{EDIT} --diff"))
-            .ok()
+            .stdout
             .ends_with("--- a/a.txt\n+++ b/a.txt\n@@ -1,1 +1,1 @@\n-old\n+new\n")
     );
     assert_eq!(
@@ -32,8 +32,8 @@ fn a_commit_that_conflicts_saves_the_changes() {
     let ran = home.run("run --mount w:/w:overlay --mount w:/host:rw --commit -c 'for p in [\"/w\", \"/host\"]: open(p + \"/a.txt\", \"w\").write(p)'");
     assert!(
         ran.code == 125
-            && ran.stderr.contains("changed on the host meanwhile: a.txt")
-            && ran.stderr.contains("git apply"),
+            && ran.stderr.contains("changed on the host meanwhile: /w/a.txt")
+            && ran.stderr.contains("runpen changes apply"),
         "{ran:?}"
     );
     assert_eq!(home.read("w/a.txt"), "/host");

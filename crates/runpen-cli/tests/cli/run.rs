@@ -167,3 +167,10 @@ fn engines_and_completions() {
     );
     assert!(home.run("completions bash").ok().contains("--mount"));
 }
+
+#[test]
+fn code_that_could_be_anything_is_python() {
+    let home = Home::new();
+    assert_eq!(home.run("eval 7//2").ok(), "3\n");
+    assert_eq!(home.run("run --json -c 7//2").json()["language"], "python");
+}

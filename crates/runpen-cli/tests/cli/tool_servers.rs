@@ -32,6 +32,13 @@ fn every_page_of_tools_is_callable() {
 }
 
 #[test]
+fn a_call_that_hangs_holds_up_no_other() {
+    let home = Home::new();
+    let code = "import asyncio, tools; hung = asyncio.ensure_future(tools.aio.hang()); await asyncio.sleep(0.1); await tools.aio.greet()";
+    assert_eq!(home.run(&format!("eval {} '{code}'", server(&home, ""))).json(), "hello\nthere");
+}
+
+#[test]
 fn a_tool_that_fails_hangs_or_dies_says_so() {
     let home = Home::new();
     for (tool, code, cause) in [

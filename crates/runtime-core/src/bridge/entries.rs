@@ -11,8 +11,8 @@ impl Files {
     /// Makes a folder.
     pub async fn create_dir(&self, path: impl AsRef<Path>, mode: u32) -> FsResult<()> {
         let place = self.vacancy("mkdir", path.as_ref()).await?;
-        let make = place.point.mount.create_dir(place.inner(), self.masked(mode));
-        self.create(place.point, make).await
+        let tree = self.tree(place.point);
+        self.create(place.point, tree.create_dir(place.inner(), self.masked(mode))).await
     }
 
     /// Removes an empty folder.
@@ -23,7 +23,7 @@ impl Files {
             return Err(if dots == b"." { Errno::EINVAL } else { Errno::ENOTEMPTY });
         }
         self.check_movable(&place)?;
-        place.point.mount.remove_dir(place.inner()).await
+        self.tree(place.point).remove_dir(place.inner()).await
     }
 
     /// Removes a file or a link.
@@ -33,7 +33,7 @@ impl Files {
         if place.existing()?.is_dir() {
             return Err(Errno::EISDIR);
         }
-        place.point.mount.remove_file(place.inner()).await?;
+        self.tree(place.point).remove_file(place.inner()).await?;
         self.credit_removed(&place);
         Ok(())
     }
@@ -64,7 +64,7 @@ impl Files {
             FileKind::Dir => Box::pin(self.check_moved_contents(&from, &to)).await?,
             _ => {}
         }
-        from.point.mount.rename(from.inner(), to.inner()).await?;
+        self.tree(from.point).rename(from.inner(), to.inner()).await?;
         self.credit_removed(&to);
         self.scope.usage().note_written(&to.path);
         Ok(())
@@ -84,7 +84,11 @@ impl Files {
         match kind {
             FileKind::Other => Err(Errno::EACCES),
             FileKind::Symlink if attributes.mode.is_some() => Err(Errno::ENOTSUP),
-            _ => place.point.mount.set_attributes(place.inner(), without_set_id(attributes)).await,
+            _ => {
+                self.tree(place.point)
+                    .set_attributes(place.inner(), without_set_id(attributes))
+                    .await
+            }
         }
     }
 

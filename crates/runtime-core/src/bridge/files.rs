@@ -124,7 +124,13 @@ impl Files {
         if place.existing()?.kind != FileKind::Symlink {
             return Err(Errno::EINVAL);
         }
-        place.point.mount.read_link(place.inner()).await
+        let target = place.point.mount.read_link(place.inner()).await?;
+        // On a mount, an absolute target is a path of the host.
+        if target.is_absolute() && place.owner != Owner::Scratch {
+            Err(Errno::EACCES)
+        } else {
+            Ok(target)
+        }
     }
 
     /// Lists a folder by name, with the mounts below it merged in.

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rustix::rand::{GetRandomFlags, getrandom};
 
 use super::Files;
+use super::descriptors::Descriptor;
 use super::entries::without_set_id;
 use super::walk::Place;
 use crate::fs::{
@@ -57,12 +58,28 @@ pub(super) struct Open {
     options: OpenOptions,
     position: AtomicU64,
     opened: Opened,
+    _descriptor: Option<Descriptor>,
 }
 
 impl Open {
-    pub(super) fn new(owner: u64, place: Place<'_>, options: OpenOptions, opened: Opened) -> Self {
+    pub(super) fn new(
+        owner: u64,
+        place: Place<'_>,
+        options: OpenOptions,
+        opened: Opened,
+        descriptor: Option<Descriptor>,
+    ) -> Self {
         let (device, point) = (place.device(), place.point.clone());
-        Self { owner, path: place.path, point, device, options, position: 0.into(), opened }
+        Self {
+            owner,
+            path: place.path,
+            point,
+            device,
+            options,
+            position: 0.into(),
+            opened,
+            _descriptor: descriptor,
+        }
     }
 }
 

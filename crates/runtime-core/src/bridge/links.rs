@@ -26,7 +26,7 @@ impl Files {
             Owner::Scratch => target.into(),
             _ => Box::pin(self.confine(target, &place)).await?,
         };
-        self.create(place.point, place.point.mount.symlink(&target, place.inner())).await
+        self.create(place.point, self.tree(place.point).symlink(&target, place.inner())).await
     }
 
     async fn confine(&self, target: &Path, link: &Place<'_>) -> FsResult<PathBuf> {

@@ -1,5 +1,6 @@
 //! The bridge: every file operation and tool call of a guest passes through here.
 
+mod descriptors;
 mod dispatch;
 mod entries;
 mod files;
@@ -10,6 +11,7 @@ mod quota;
 mod scope;
 mod walk;
 
+pub use descriptors::raise_descriptor_limit;
 pub use dispatch::Dispatch;
 pub use files::Files;
 pub use handles::Handle;

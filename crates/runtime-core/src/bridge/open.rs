@@ -49,6 +49,13 @@ impl Files {
         if self.scope.handles().len() as u64 >= limit {
             return self.scope.usage().refuse(Limit::OpenFiles(limit), Errno::EMFILE);
         }
+        let descriptor = place.point.takes_descriptors().then(|| self.scope.descriptors().take());
+        let descriptor = match descriptor.transpose() {
+            Ok(descriptor) => descriptor,
+            Err(limit) => {
+                return self.scope.usage().refuse(Limit::Descriptors(limit), Errno::EMFILE);
+            }
+        };
         let opened = match Device::at(&place) {
             Some(Device::Stream(handle)) => return Ok(handle),
             Some(Device::Null) => Opened::Device { random: false },
@@ -58,12 +65,13 @@ impl Files {
         if options.write {
             self.scope.usage().note_written(&place.path);
         }
-        Ok(self.scope.handles().insert(Open::new(self.id, place, options, opened)))
+        Ok(self.scope.handles().insert(Open::new(self.id, place, options, opened, descriptor)))
     }
 
     async fn open_place(&self, place: &Place<'_>, options: OpenOptions) -> FsResult<Opened> {
         let options = OpenOptions { mode: self.masked(options.mode), ..options };
-        let open = place.point.mount.open(place.inner(), options);
+        let tree = self.tree(place.point);
+        let open = tree.open(place.inner(), options);
         if options.create && place.found.is_none() && !place.slash {
             place.check_writable()?;
             let file = self.create(place.point, open).await?;
@@ -81,14 +89,7 @@ impl Files {
                 if options.write {
                     place.check_writable()?;
                 }
-                let file =
-                    match place.point.overlay().filter(|_| options.write && !options.truncate) {
-                        Some(overlay) => {
-                            self.grow(place.point, overlay.bytes_to_copy(place.inner()).await, open)
-                                .await?
-                        }
-                        None => open.await?,
-                    };
+                let file = open.await?;
                 if options.truncate {
                     self.shrink(place.point, found.size);
                 }

@@ -1,9 +1,10 @@
 //! What a scope has used of its limits.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::Files;
-use crate::fs::{Errno, FsResult, MountPoint};
+use super::{Dispatch, Files, Scope};
+use crate::fs::{Author, Call, Errno, FsResult, Mount, MountPoint};
 use crate::{Collect, Limit, Limits};
 
 /// What a new entry is assumed to take in a tree that is held in memory.
@@ -55,6 +56,14 @@ impl Usage {
 }
 
 impl Files {
+    /// The tree of `point`, to change it. An overlay learns who does, and applies the limit on
+    /// memory itself, since only it knows what a change has to copy.
+    pub(super) fn tree(&self, point: &MountPoint) -> Arc<dyn Mount> {
+        let Some(overlay) = point.overlay() else { return point.mount.clone() };
+        let author = ScopeAuthor { dispatch: self.dispatch.clone(), scope: self.scope.clone() };
+        overlay.view(Some(Arc::new(author)))
+    }
+
     /// Does `change`, which adds `bytes` to `point`, if the quota has room for all of them.
     pub(super) async fn grow<T>(
         &self,
@@ -62,9 +71,11 @@ impl Files {
         bytes: u64,
         change: impl Future<Output = FsResult<T>>,
     ) -> FsResult<T> {
-        if point.mount.held_bytes().is_some() {
+        if point.overlay().is_some() {
+            return change.await;
+        } else if point.mount.held_bytes().is_some() {
             let _racing_runs_wait = self.dispatch.lock().await;
-            self.check_held(bytes)?;
+            check_held(&self.dispatch, &self.scope, bytes)?;
             return change.await;
         }
         {
@@ -100,19 +111,34 @@ impl Files {
             }
         }
         if point.mount.held_bytes().is_some() {
-            self.check_held(ENTRY_BYTES)?;
+            check_held(&self.dispatch, &self.scope, ENTRY_BYTES)?;
         }
         change.await.inspect(|_| self.scope.usage().files_created += 1)
     }
+}
 
-    fn check_held(&self, more: u64) -> FsResult<()> {
-        let points = self.dispatch.resolver().mounts().iter().chain(self.scope.scratch_if_made());
-        let held: u64 = points.filter_map(|point| point.mount.held_bytes()).sum();
-        let mut usage = self.scope.usage();
-        let limit = usage.limits.held_bytes;
-        if more > limit.saturating_sub(held) {
-            return usage.refuse(Limit::HeldBytes(limit), Errno::ENOSPC);
-        }
-        Ok(())
+fn check_held(dispatch: &Dispatch, scope: &Scope, more: u64) -> FsResult<()> {
+    let points = dispatch.resolver().mounts().iter().chain(scope.scratch_if_made());
+    let held: u64 = points.filter_map(|point| point.mount.held_bytes()).sum();
+    let mut usage = scope.usage();
+    let limit = usage.limits.held_bytes;
+    if more > limit.saturating_sub(held) {
+        return usage.refuse(Limit::HeldBytes(limit), Errno::ENOSPC);
+    }
+    Ok(())
+}
+
+struct ScopeAuthor {
+    dispatch: Dispatch,
+    scope: Scope,
+}
+
+impl Author for ScopeAuthor {
+    fn call(&self) -> Option<Call> {
+        self.scope.call()
+    }
+
+    fn check_room(&self, bytes: u64) -> FsResult<()> {
+        check_held(&self.dispatch, &self.scope, bytes)
     }
 }

@@ -6,9 +6,10 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::OnceCell;
 
+use super::descriptors::Descriptors;
 use super::handles::Table;
 use super::quota::Usage;
-use crate::fs::{MemoryMount, Mode, MountPoint, Resolver};
+use crate::fs::{Call, MemoryMount, Mode, MountPoint, Resolver, RunningCall};
 use crate::{Collect, Limit, Limits};
 
 /// The scratch tree, open handles, quotas and rights of one run, session or shell line. Made by
@@ -21,7 +22,10 @@ struct Owned {
     scratch: OnceLock<MountPoint>,
     root_mount_lacks_tmp: OnceCell<bool>,
     handles: Mutex<Table>,
+    descriptors: OnceLock<Descriptors>,
     usage: Mutex<Usage>,
+    /// The call that is running, or that ran last.
+    call: Mutex<Option<Call>>,
 }
 
 impl Scope {
@@ -32,7 +36,9 @@ impl Scope {
             scratch: OnceLock::new(),
             root_mount_lacks_tmp: OnceCell::new(),
             handles: Mutex::default(),
+            descriptors: OnceLock::new(),
             usage: Mutex::new(Usage::new(limits)),
+            call: Mutex::default(),
         }))
     }
 
@@ -48,6 +54,24 @@ impl Scope {
     /// Starts the quotas afresh, for a session's next call.
     pub(crate) fn renew(&self, limits: Limits) {
         *self.usage() = Usage::new(limits);
+    }
+
+    /// Makes what its guests do from now on the work of a new call. `None` inside a call that is
+    /// running, as the stages of a shell line are.
+    pub(crate) fn begin_call(&self) -> Option<RunningCall> {
+        let mut current = self.0.call.lock();
+        let running =
+            (!current.as_ref().is_some_and(Call::is_running)).then(RunningCall::default)?;
+        *current = Some(running.call());
+        Some(running)
+    }
+
+    pub(super) fn call(&self) -> Option<Call> {
+        self.0.call.lock().clone()
+    }
+
+    pub(super) fn descriptors(&self) -> &Descriptors {
+        self.0.descriptors.get_or_init(Descriptors::default)
     }
 
     /// The quotas that refused something since the last time this was asked.

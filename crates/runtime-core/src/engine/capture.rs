@@ -1,5 +1,7 @@
 //! Keeps the head and the tail of a guest's output, in bounded memory.
 
+use std::io::{self, Write};
+
 use crate::{Limit, OutputLimit, Stream, Truncated};
 
 /// The longest character of UTF-8.
@@ -62,6 +64,32 @@ impl OutputLimit {
         let mut capture = Capture::new(self);
         capture.push(Stream::Stdout, text.as_bytes());
         String::from_utf8_lossy(&capture.finish().0).into()
+    }
+
+    /// The same for all that `produce` writes, which is never held whole, and whether it was cut.
+    ///
+    /// # Errors
+    ///
+    /// That of `produce`.
+    pub fn apply_to_writes(
+        self,
+        produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<(String, bool)> {
+        let mut capture = Capture::new(self);
+        produce(&mut capture)?;
+        let (kept, _, truncated) = capture.finish();
+        Ok((String::from_utf8_lossy(&kept).into(), truncated.any()))
+    }
+}
+
+impl Write for Capture {
+    fn write(&mut self, data: &[u8]) -> io::Result<usize> {
+        self.push(Stream::Stdout, data);
+        Ok(data.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{EvalError, EvalErrorKind, EvalResult, EvalStatus, Limit, Outcome, Ru
 /// How a call ended.
 #[derive(Default)]
 pub(super) struct Ending {
-    outcome: Outcome,
+    pub(super) outcome: Outcome,
     exit_code: i32,
     value: Option<Value>,
     status: EvalStatus,
@@ -119,6 +119,7 @@ impl Ending {
             duration,
             engine: engine.name.into(),
             collected,
+            save_error: None,
         };
         let (kind, error) = failure.unzip();
         Concluded {

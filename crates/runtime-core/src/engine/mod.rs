@@ -34,7 +34,9 @@ pub use script::script_as_typed;
 pub use serve::CallError;
 use tokio::sync::Semaphore;
 
+pub use crate::bridge::raise_descriptor_limit;
 use crate::fs::MountPoint;
+pub use crate::offload::{MAX_INLINE_BYTES, offload};
 pub use crate::value::ValueBudget;
 use crate::{PoolLimits, Result};
 

@@ -11,10 +11,11 @@ use super::sessions::{self, Live, Sessions};
 use super::supervise::{Stop, Watch, unless_cancelled};
 use super::{Engine, EvalJob, Guest, Host, Job, Reply, prepare};
 use crate::fs::{Files, Resolver};
+use crate::panics::{catch_panic, drop_quietly};
 use crate::{
     CallOptions, Capabilities, Dispatch, Error, EvalArgs, EvalError, EvalResult, Evaluator,
-    Language, LanguageRuntime, Limits, LineExecutor, Reach, Result, RunArgs, RunResult, Runtime,
-    Scope, SessionId, Stages, Stdin,
+    Language, LanguageRuntime, Limits, LineExecutor, Outcome, Reach, Result, RunArgs, RunResult,
+    Runtime, Scope, SessionId, Stages, Stdin,
 };
 
 /// A light handle on an engine's pool, for one workspace. It owns that workspace's sessions.
@@ -94,6 +95,11 @@ impl<E: Engine> EngineRuntime<E> {
             };
             Ok::<_, Error>(guest.execute(job, host).await)
         };
+        let work = async {
+            let crashed = || Ok(Reply::Crashed("it panicked".into()));
+            catch_panic(work).await.unwrap_or_else(crashed)
+        };
+        let call = host.files().scope().begin_call();
         let (reply, stop) =
             watch.drive(work, gently && self.engine.descriptor().interruptible).await;
         let reply = match reply.transpose() {
@@ -102,10 +108,16 @@ impl<E: Engine> EngineRuntime<E> {
         };
         match reply {
             None => guest.take().into_iter().for_each(|mut guest| guest.salvage(host)),
-            Some(Reply::Terminated(_) | Reply::OutOfMemory | Reply::Crashed(_)) => *guest = None,
+            Some(Reply::Terminated(_) | Reply::OutOfMemory | Reply::Crashed(_)) => {
+                drop_quietly(guest.take());
+            }
             Some(_) => {}
         }
-        Ok(Ending::new(self.engine.descriptor(), host, reply, stop))
+        let ending = Ending::new(self.engine.descriptor(), host, reply, stop);
+        if let Some(call) = call.filter(|_| ending.outcome == Outcome::Exited) {
+            call.finish();
+        }
+        Ok(ending)
     }
 
     /// One job on a guest of its own.
@@ -197,11 +209,14 @@ impl<E: Engine> EngineRuntime<E> {
     /// Lets a session's guest run its exit handlers and flush its files. Its output goes nowhere.
     async fn finish(&self, session: sessions::Shared<E::Guest>) {
         let mut session = session.lock().await;
-        let Some(Live { guest: Some(mut guest), files, .. }) = session.live.take() else { return };
+        let Some(Live { guest: mut guest @ Some(_), files, .. }) = session.live.take() else {
+            return;
+        };
         let options = CallOptions::default();
         let host =
             Host::new(self.language(), files, session.scope.limits(), Stdin::default(), &options);
-        Watch::start(&host, None).drive(guest.execute(Job::Finish, &host), false).await;
+        let finish = async { Ok(Ok(Job::Finish)) };
+        self.work(&mut guest, &host, &mut Watch::start(&host, None), false, finish).await.ok();
     }
 }
 

@@ -11,6 +11,7 @@ use std::time::SystemTime;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 
+use super::content::Content;
 use super::locks::{LockOwner, LockTable};
 use super::{
     Attributes, DirEntry, Errno, FileKind, FsResult, LockKind, Metadata, Mount, MountFile,
@@ -39,8 +40,6 @@ pub struct MemoryMount {
 struct Ledger {
     held: AtomicU64,
     inodes: AtomicU64,
-    /// Cloned into each file that is open for writing.
-    writers: Arc<()>,
 }
 
 struct Node {
@@ -54,7 +53,7 @@ struct Node {
 struct State {
     metadata: Metadata,
     /// A file's content or a link's target.
-    data: Vec<u8>,
+    data: Content,
     children: BTreeMap<OsString, Arc<Node>>,
 }
 
@@ -81,28 +80,7 @@ impl MemoryMount {
     /// Reads a file from the host.
     pub fn read(&self, path: impl AsRef<Path>) -> FsResult<Vec<u8>> {
         let node = self.open_node(host_given(path.as_ref())?, OpenOptions::READ)?;
-        Ok(node.state.lock().data.clone())
-    }
-
-    /// An empty tree whose inodes cannot be mistaken for those of a tree below it.
-    pub(super) fn upper_layer() -> Self {
-        let tree = Self::new();
-        tree.ledger.inodes.store(1 << 52, Relaxed);
-        tree
-    }
-
-    pub(super) fn has_writers(&self) -> bool {
-        Arc::strong_count(&self.ledger.writers) > 1
-    }
-
-    /// The last entry on the way to `path` that exists, and how many names lead to it.
-    pub(super) fn deepest(&self, path: &Path) -> (Metadata, usize) {
-        let root = self.root.lock();
-        let nodes = path.iter().scan(root.clone(), |node, name| {
-            node.child(name).ok().inspect(|child| *node = child.clone())
-        });
-        let (node, depth) = nodes.zip(1..).last().unwrap_or((root.clone(), 0));
-        (node.state.lock().metadata, depth)
+        Ok(node.state.lock().data.to_vec())
     }
 
     pub(crate) fn create_dir_all(&self, path: &Path) -> FsResult<()> {
@@ -151,7 +129,7 @@ impl MemoryMount {
         match node.kind() {
             FileKind::Dir => Err(Errno::EISDIR),
             FileKind::Symlink => Err(Errno::ELOOP),
-            _ if options.truncate => node.resize(&mut node.state.lock(), 0).map(|()| node.clone()),
+            _ if options.truncate => node.edit(|data| data.set_len(0)).map(|()| node.clone()),
             _ => Ok(node),
         }
     }
@@ -183,13 +161,11 @@ impl Mount for MemoryMount {
     }
 
     async fn open(&self, path: &Path, options: OpenOptions) -> FsResult<Box<dyn MountFile>> {
-        let _writing = options.write.then(|| self.ledger.writers.clone());
         let node = self.open_node(path, options)?;
         Ok(Box::new(MemoryFile {
             ranges: LockOwner::new(node.ranges.clone()),
             node,
             lock: Mutex::default(),
-            _writing,
         }))
     }
 
@@ -198,7 +174,7 @@ impl Mount for MemoryMount {
         if node.kind() != FileKind::Symlink {
             return Err(Errno::EINVAL);
         }
-        let target = node.state.lock().data.clone();
+        let target = node.state.lock().data.to_vec();
         Ok(<OsString as std::os::unix::ffi::OsStringExt>::from_vec(target).into())
     }
 
@@ -262,7 +238,7 @@ impl Node {
             changed: now,
             ..Metadata::new(kind, 0)
         };
-        let state = State { metadata, data: Vec::new(), children: BTreeMap::new() };
+        let state = State { metadata, data: Content::default(), children: BTreeMap::new() };
         Arc::new(Self {
             state: Mutex::new(state),
             lock: Arc::default(),
@@ -318,28 +294,18 @@ impl Node {
         attributes.apply(&mut self.state.lock().metadata);
     }
 
-    fn resize(&self, state: &mut State, size: u64) -> FsResult<()> {
-        let size = usize::try_from(size).map_err(|_| Errno::EFBIG)?;
-        let old = state.data.len();
-        state.data.try_reserve(size.saturating_sub(old)).map_err(|_| Errno::ENOSPC)?;
-        state.data.resize(size, 0);
-        if size < old {
-            state.data.shrink_to_fit();
-        }
-        self.ledger.held.fetch_add((size as u64).wrapping_sub(old as u64), Relaxed);
-        state.metadata.size = size as u64;
-        state.metadata.mark_modified();
-        Ok(())
+    fn edit<T>(&self, edit: impl FnOnce(&mut Content) -> FsResult<T>) -> FsResult<T> {
+        let State { metadata, data, .. } = &mut *self.state.lock();
+        let done = edit(data)?;
+        self.ledger.held.fetch_add(data.len().wrapping_sub(metadata.size), Relaxed);
+        metadata.size = data.len();
+        metadata.mark_modified();
+        Ok(done)
     }
 
     /// Writes at `offset`, or at the end, and returns where the write ended.
-    fn write(&self, data: &[u8], offset: Option<u64>) -> FsResult<u64> {
-        let mut state = self.state.lock();
-        let (size, start) = (state.metadata.size, offset.unwrap_or(state.metadata.size));
-        let end = start.checked_add(data.len() as u64).ok_or(Errno::EFBIG)?;
-        self.resize(&mut state, end.max(size))?;
-        state.data[start as usize..end as usize].copy_from_slice(data);
-        Ok(end)
+    fn write(&self, bytes: &[u8], offset: Option<u64>) -> FsResult<u64> {
+        self.edit(|data| data.write_at(bytes, offset.unwrap_or(data.len())))
     }
 }
 
@@ -359,7 +325,6 @@ struct MemoryFile {
     node: Arc<Node>,
     lock: Mutex<Option<tokio::sync::OwnedMutexGuard<()>>>,
     ranges: LockOwner,
-    _writing: Option<Arc<()>>,
 }
 
 #[async_trait]
@@ -369,9 +334,7 @@ impl MountFile for MemoryFile {
     }
 
     async fn read_at(&self, buffer: &mut [u8], offset: u64) -> FsResult<usize> {
-        let state = self.node.state.lock();
-        let mut rest = &state.data[offset.min(state.metadata.size) as usize..];
-        Ok(std::io::Read::read(&mut rest, buffer)?)
+        Ok(self.node.state.lock().data.read_at(buffer, offset))
     }
 
     async fn write_at(&self, data: &[u8], offset: u64) -> FsResult<()> {
@@ -383,7 +346,7 @@ impl MountFile for MemoryFile {
     }
 
     async fn set_len(&self, size: u64) -> FsResult<()> {
-        self.node.resize(&mut self.node.state.lock(), size)
+        self.node.edit(|data| data.set_len(size))
     }
 
     async fn set_attributes(&self, attributes: Attributes) -> FsResult<()> {

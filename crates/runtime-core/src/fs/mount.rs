@@ -50,6 +50,12 @@ pub trait Mount: Send + Sync + 'static {
         Err(Errno::EROFS)
     }
 
+    /// Swaps two entries at once, as `RENAME_EXCHANGE` does. Only the commit of an overlay uses it.
+    /// Without it, a file that is being replaced is missing for a moment.
+    async fn exchange(&self, _from: &Path, _to: &Path) -> FsResult<()> {
+        Err(Errno::ENOTSUP)
+    }
+
     /// Makes a link at `path`.
     async fn symlink(&self, _target: &Path, _path: &Path) -> FsResult<()> {
         Err(Errno::EROFS)

@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use super::guard::GuardedMount;
 use super::{Mount, Overlay};
 use crate::{Error, Result};
 
@@ -36,11 +37,17 @@ pub struct MountPoint {
 }
 
 impl MountPoint {
-    /// Places `mount` at the guest path `path`.
+    /// Places `mount` at the guest path `path`. If it panics, that operation fails with `EIO`.
     pub fn new(path: impl Into<PathBuf>, mount: Arc<dyn Mount>, mode: Mode) -> Self {
+        let mount: Arc<dyn Mount> = Arc::new(GuardedMount(mount));
         let overlay = (mode == Mode::Overlay).then(|| Arc::new(Overlay::new(mount.clone())));
-        let mount = overlay.clone().map_or(mount, |overlay| overlay);
+        let mount = overlay.as_ref().map_or(mount, |overlay| overlay.view(None));
         Self { path: path.into(), mount, mode, overlay }
+    }
+
+    /// Whether each file that is open on it takes one of the host's descriptors.
+    pub(crate) fn takes_descriptors(&self) -> bool {
+        self.mount.host_path().is_some() || self.overlay().is_some_and(Overlay::is_over_host_folder)
     }
 
     /// The changes that it holds, if its mode is [`Mode::Overlay`].

@@ -78,8 +78,7 @@ impl Script {
         let runtime = self.runtime.as_ref().and_then(Weak::upgrade);
         let evaluator = runtime.as_deref().and_then(LanguageRuntime::as_evaluator);
         let evaluator = evaluator.ok_or_else(|| format!("the policy script needs a {language} evaluator of reach Workspace, for Python or JavaScript"))?;
-        let limits =
-            Limits { timeout: HOOK_TIMEOUT, output: OutputLimit::Bytes(4096), ..Limits::default() };
+        let limits = Limits::default().timeout(HOOK_TIMEOUT).output(OutputLimit::Bytes(4096));
         (args.session, args.options.scope) =
             (Some(SessionId::POLICY), Some(Scope::new(limits, false)));
         evaluator

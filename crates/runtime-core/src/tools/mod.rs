@@ -16,6 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub(crate) use stubs::stubs;
 
+use crate::panics::catch_panic;
 use crate::{Language, Value};
 
 type Handler = dyn Fn(Value) -> BoxFuture<'static, Result<Value, ToolError>> + Send + Sync;
@@ -123,9 +124,8 @@ impl Tool {
 
     /// Calls the handler. A panic in it fails this call alone.
     pub(crate) async fn call(&self, args: Value) -> Result<Value, ToolError> {
-        let call = std::panic::AssertUnwindSafe(async { (self.0.handler)(args).await });
-        let panicked = |_| Err(ToolError::new(format!("the tool {} panicked", self.name())));
-        call.catch_unwind().await.unwrap_or_else(panicked)
+        let result = catch_panic(async { (self.0.handler)(args).await }).await;
+        result.unwrap_or_else(|| Err(ToolError::new(format!("the tool {} panicked", self.name()))))
     }
 }
 
@@ -144,5 +144,9 @@ impl ToolError {
     /// A failure with this message.
     pub fn new(message: impl ToString) -> Self {
         Self(message.to_string())
+    }
+
+    pub(crate) fn message(&self) -> &str {
+        &self.0
     }
 }

@@ -1,5 +1,6 @@
 //! The size and depth of a value, counted the same way by every decoder.
 
+use crate::offload::MAX_INLINE_BYTES;
 use crate::{Limit, Limits, Value};
 
 const ITEM: u64 = 8;
@@ -62,9 +63,16 @@ impl ValueBudget {
         Ok(())
     }
 
-    /// What has been charged.
-    pub(crate) fn used(&self) -> u64 {
-        self.bytes
+    /// Whether `value` is too large to convert on a thread that serves other calls.
+    pub fn is_large(value: &Value) -> bool {
+        let limits = Limits::default().value_bytes(MAX_INLINE_BYTES as u64);
+        Self::new(&limits).value(value).is_err()
+    }
+
+    /// What `value` counts as.
+    pub(crate) fn size_of(value: &Value) -> u64 {
+        let mut budget = Self { max_bytes: u64::MAX, max_depth: usize::MAX, bytes: 0, depth: 0 };
+        budget.value(value).map_or(u64::MAX, |()| budget.bytes)
     }
 
     fn charge(&mut self, bytes: u64) -> Result<(), Limit> {

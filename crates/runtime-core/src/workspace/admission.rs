@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Stages;
+use crate::fs::Group;
+use crate::panics::catch_panic;
 use crate::policy::{self, Command, Hook, Verdict};
 use crate::{
-    CallOptions, Dispatch, Env, EvalArgs, EvalError, EvalErrorKind, EvalResult, Language,
+    CallOptions, Dispatch, Env, Error, EvalArgs, EvalError, EvalErrorKind, EvalResult, Language,
     LanguageRuntime, Limits, Outcome, Program, Result, RunArgs, RunResult, Stream,
 };
 
@@ -16,6 +18,7 @@ use crate::{
 pub(super) struct Shared {
     pub(super) runtimes: Vec<Arc<dyn LanguageRuntime>>,
     pub(super) dispatch: Dispatch,
+    pub(super) overlays: Option<Arc<Group>>,
     pub(super) limits: Limits,
     pub(super) env: Env,
     pub(super) cwd: Option<PathBuf>,
@@ -33,7 +36,10 @@ impl Shared {
         mut args: RunArgs,
     ) -> Result<RunResult> {
         self.fill_defaults(&mut args.options);
-        self.run_filled(language, chosen, args).await
+        let saving = self.begin_saving(&args.options).await;
+        let mut result = self.run_filled(language, chosen, args).await?;
+        saving.end(Some(&mut result)).await;
+        Ok(result)
     }
 
     pub(super) async fn run_stage(
@@ -54,7 +60,7 @@ impl Shared {
         let result = match self.admit(language, chosen, || Cow::Borrowed(&args)).await {
             Ok(runtime) => {
                 args.options.stages = self.stages_for(runtime);
-                runtime.run(args).await?
+                catch_panic(runtime.run(args)).await.ok_or_else(|| panicked(runtime))??
             }
             Err(refusal) => refused(refusal, &args.options).await,
         };
@@ -79,10 +85,12 @@ impl Shared {
                 || (Outcome::NoRuntime, format!("the {} engine cannot evaluate", runtime.name()));
             runtime.as_evaluator().ok_or_else(cannot)
         });
-        let result = match admitted {
+        let saving = self.begin_saving(&args.options).await;
+        let mut result = match admitted {
             Ok(evaluator) => {
                 args.options.stages = self.stages_for(evaluator);
-                evaluator.eval(args).await
+                let result = catch_panic(evaluator.eval(args)).await;
+                result.unwrap_or_else(|| Err(panicked(evaluator).into()))
             }
             Err((outcome, message)) => {
                 let transcript = refused((outcome, message.clone()), &args.options).await;
@@ -99,9 +107,14 @@ impl Shared {
                 }
             }
         };
-        let transcript =
-            result.as_ref().map_or_else(|e| e.transcript.as_deref(), |r| Some(&r.transcript));
-        transcript.inspect(|transcript| trace(language, transcript));
+        let transcript = match &mut result {
+            Ok(result) => Some(&mut result.transcript),
+            Err(error) => error.transcript.as_deref_mut(),
+        };
+        if let Some(transcript) = &transcript {
+            trace(language, transcript);
+        }
+        saving.end(transcript).await;
         result
     }
 
@@ -110,7 +123,7 @@ impl Shared {
     }
 
     fn fill_defaults(&self, options: &mut CallOptions) {
-        options.limits.get_or_insert(self.limits);
+        options.limits = Some(options.limits.map_or(self.limits, |own| own.over(self.limits)));
         options.cwd = match (&self.cwd, options.cwd.take()) {
             (Some(default), Some(given)) => Some(default.join(given)),
             (default, given) => given.or_else(|| default.clone()),
@@ -215,6 +228,11 @@ async fn refused((outcome, message): Refusal, options: &CallOptions) -> RunResul
         stderr.clear();
     }
     RunResult { stderr, exit_code: outcome.exit_code().unwrap_or(1), outcome, ..Default::default() }
+}
+
+/// For a runtime that is not an `EngineRuntime`, which reports its engine's panic as a crash.
+fn panicked(runtime: &dyn LanguageRuntime) -> Error {
+    Error::Engine { engine: runtime.name().into(), reason: "it panicked".into() }
 }
 
 fn trace(language: Language, result: &RunResult) {

@@ -8,7 +8,7 @@ use super::Workspace;
 use super::admission::Shared;
 use super::member::Member;
 use crate::detect::Syntax;
-use crate::fs::{Mode, Mount, MountPoint, Resolver};
+use crate::fs::{ChangeStore, Group, Mode, Mount, MountPoint, Resolver};
 use crate::policy::{Policy, Script};
 use crate::tools::Registry;
 use crate::{Dialect, Dispatch, Env, Language, LanguageRuntime, Limits, Result, Tool};
@@ -19,6 +19,7 @@ use crate::{Dialect, Dispatch, Env, Language, LanguageRuntime, Limits, Result, T
 pub struct WorkspaceBuilder {
     runtimes: Vec<Arc<dyn LanguageRuntime>>,
     mounts: Vec<MountPoint>,
+    store: Option<ChangeStore>,
     tools: Vec<Tool>,
     policy: Option<Arc<dyn Policy>>,
     script: Option<(Syntax, String)>,
@@ -56,6 +57,13 @@ impl WorkspaceBuilder {
         self
     }
 
+    /// Saves the overlays' changes in `store`, as one change set, before each call returns. It is
+    /// also the journal that lets a commit be finished after a kill.
+    pub fn change_store(mut self, store: ChangeStore) -> Self {
+        self.store = Some(store);
+        self
+    }
+
     /// Registers a tool.
     pub fn tool(mut self, tool: Tool) -> Self {
         self.tools.push(tool);
@@ -83,7 +91,7 @@ impl WorkspaceBuilder {
         self
     }
 
-    /// Sets the limits of a call that sets none.
+    /// Sets the limits of every call. A call can change some of them.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.limits = limits;
         self
@@ -109,7 +117,7 @@ impl WorkspaceBuilder {
 
     /// Checks the mounts and the tools' names, and attaches the runtimes.
     pub fn build(self) -> Result<Workspace> {
-        let Self { runtimes, mounts, tools, policy, script, limits, env, cwd, hints } = self;
+        let Self { runtimes, mounts, store, tools, policy, script, limits, env, cwd, hints } = self;
         let script =
             script.map(|(syntax, code)| Arc::new(Script::new(syntax, code, &runtimes)) as _);
         let policy = script.or(policy);
@@ -119,7 +127,8 @@ impl WorkspaceBuilder {
             runtime.attach(dispatch.clone(), resolver.clone())?;
         }
         let cwd = cwd.or_else(|| resolver.mounts().first().map(|first| first.path.clone()));
-        let shared = Arc::new(Shared { runtimes, dispatch, limits, env, cwd, hints });
+        let overlays = Group::join(resolver.mounts(), store.as_ref());
+        let shared = Arc::new(Shared { runtimes, dispatch, overlays, limits, env, cwd, hints });
         let members =
             (0..shared.runtimes.len()).map(|index| Member::new(shared.clone(), index)).collect();
         Ok(Workspace { shared, members })

@@ -46,6 +46,7 @@ impl Runtime for Member {
 
     async fn close(&self) {
         self.inner().close().await;
+        self.shared.save_after_closing().await;
     }
 }
 
@@ -77,6 +78,7 @@ impl Evaluator for Member {
     async fn close_session(&self, id: &SessionId) {
         if let Some(evaluator) = self.inner().as_evaluator() {
             evaluator.close_session(id).await;
+            self.shared.save_after_closing().await;
         }
     }
 }

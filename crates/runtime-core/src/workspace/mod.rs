@@ -3,6 +3,7 @@
 mod admission;
 mod builder;
 mod member;
+mod saving;
 mod stages;
 
 use std::sync::Arc;
@@ -11,7 +12,7 @@ pub use builder::WorkspaceBuilder;
 use member::Member;
 pub use stages::Stages;
 
-use crate::fs::{Files, MountPoint};
+use crate::fs::{CommitError, Files, MountPoint, StoreError};
 use crate::{
     EvalArgs, EvalError, EvalResult, Evaluator, Language, LanguageRuntime, Limits, Result, RunArgs,
     RunResult, SessionId, Tool,
@@ -53,6 +54,35 @@ impl Workspace {
     pub async fn close(&self) {
         for runtime in self.runtimes() {
             runtime.close().await;
+        }
+    }
+
+    /// Applies the changes of every overlay to the trees below, all or nothing.
+    ///
+    /// Where the host has edited another part of the same text file, the edits are merged.
+    /// [Unfinished](crate::fs::Flaw::Unfinished) changes are left out, and stay pending. Dropping
+    /// the future does not stop a commit half way.
+    ///
+    /// # Errors
+    ///
+    /// See [`CommitError`], whose paths are the guest's here.
+    pub async fn commit(&self) -> Result<(), CommitError> {
+        match &self.shared.overlays {
+            Some(overlays) => overlays.commit(None).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Brings the [store](WorkspaceBuilder::change_store) up to date, as each call does, and returns
+    /// the id of this workspace's change set. `None` if it has no store or no change.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be written. The changes are still in memory.
+    pub async fn save_changes(&self) -> Result<Option<String>, StoreError> {
+        match &self.shared.overlays {
+            Some(overlays) => overlays.save().await.id,
+            None => Ok(None),
         }
     }
 

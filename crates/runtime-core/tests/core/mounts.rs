@@ -1,10 +1,9 @@
 //! Random operations on each kind of mount give what Linux gives.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use proptest::prelude::*;
@@ -13,7 +12,7 @@ use runtime_core::fs::{
     Attributes, DiskMount, Errno, FileKind, Files, FsResult, Handle, MemoryMount, Mode, OpenOptions,
 };
 
-use crate::{block_on, seeded};
+use crate::{Tree, block_on, seeded, tree};
 
 #[derive(Debug, Clone)]
 enum Op {
@@ -214,25 +213,11 @@ fn compare(workspace: &Workspace, model: &Path, ops: &[Op]) -> Result<(), TestCa
     })
 }
 
-/// Each entry under `root`: whether it is a link, whether its owner can run it, and its content.
-fn tree(root: &Path, with_folders: bool) -> BTreeMap<PathBuf, (bool, bool, Option<Vec<u8>>)> {
-    let (mut entries, mut pending) = (BTreeMap::new(), vec![root.to_owned()]);
-    while let Some(path) = pending.pop() {
-        let found = path.symlink_metadata().unwrap();
-        let content = fs::read_link(&path)
-            .map(|target| target.into_os_string().into_encoded_bytes())
-            .or_else(|_| fs::read(&path))
-            .ok();
-        if found.is_dir() {
-            pending.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
-        }
-        if with_folders || !found.is_dir() {
-            entries.insert(
-                path.strip_prefix(root).unwrap().into(),
-                (found.is_symlink(), found.permissions().mode() & 0o100 != 0, content),
-            );
-        }
-    }
+/// What git keeps of a tree: no folders, and of a mode its type and whether the owner can run it.
+fn tracked(root: &Path) -> Tree {
+    let mut entries = tree(root);
+    entries.retain(|_, (_, content)| content.is_some());
+    entries.values_mut().for_each(|(mode, _)| *mode &= libc::S_IFMT | 0o100);
     entries
 }
 
@@ -255,7 +240,7 @@ proptest! {
         let (folder, model) = (tempfile::tempdir()?, tempfile::tempdir()?);
         let workspace = Workspace::builder().mount("/w", DiskMount::open(&folder)?, Mode::ReadWrite).build()?;
         compare(&workspace, model.path(), &ops)?;
-        prop_assert_eq!(tree(folder.path(), true), tree(model.path(), true));
+        prop_assert_eq!(tree(folder.path()), tree(model.path()));
     }
 
     #[test]
@@ -267,22 +252,22 @@ proptest! {
         }
         let workspace = Workspace::builder().mount("/w", DiskMount::open(&folder)?, Mode::Overlay).build()?;
         compare(&workspace, model.path(), &ops)?;
-        prop_assert_eq!(tree(folder.path(), true), tree(patched.path(), true));
+        prop_assert_eq!(tree(folder.path()), tree(patched.path()));
 
         let overlay = workspace.mounts()[0].overlay().unwrap();
         let patch = block_on(overlay.diff())?;
         // Git cannot put a file where it finds a folder that it does not track, or pass a link.
-        let (old, new) = (tree(folder.path(), true), tree(model.path(), true));
-        let beyond_git = old.iter().any(|(path, old)| new.get(path).is_some_and(|new| old.2.is_some() != new.2.is_some()));
+        let (old, new) = (tree(folder.path()), tree(model.path()));
+        let beyond_git = old.iter().any(|(path, old)| new.get(path).is_some_and(|new| old.1.is_some() != new.1.is_some()));
         if !beyond_git {
             let mut git = Command::new("git").args(["apply", "--allow-empty", "--whitespace=nowarn"]).current_dir(&patched).stdin(Stdio::piped()).spawn()?;
             git.stdin.take().unwrap().write_all(patch.as_bytes())?;
             prop_assert!(git.wait()?.success(), "{patch}");
-            prop_assert_eq!(tree(patched.path(), false), tree(model.path(), false), "{}", patch);
+            prop_assert_eq!(tracked(patched.path()), tracked(model.path()), "{}", patch);
         }
 
         block_on(overlay.commit())?;
-        prop_assert_eq!(tree(folder.path(), true), new);
+        prop_assert_eq!(tree(folder.path()), new);
         prop_assert_eq!(block_on(overlay.changes())?, []);
     }
 }

@@ -15,6 +15,7 @@ use crate::fs::LockKind;
 /// Who holds a lock, and how.
 pub(super) struct Holder {
     pub(super) kind: LockKind,
+    pub(super) range: Range<u64>,
     /// For a classic lock, its process.
     pub(super) pid: libc::pid_t,
 }
@@ -38,7 +39,9 @@ pub(super) fn get_lock(file: &File, range: Range<u64>, kind: LockKind) -> io::Re
         libc::F_WRLCK => LockKind::Exclusive,
         _ => LockKind::Unlocked,
     };
-    Ok(Holder { kind, pid: found.l_pid })
+    let start = found.l_start as u64;
+    let end = if found.l_len == 0 { u64::MAX } else { start + found.l_len as u64 };
+    Ok(Holder { kind, range: start..end, pid: found.l_pid })
 }
 
 fn call(

@@ -3,6 +3,7 @@
 //! Calls block the caller's task for one system call on a local disk, which costs far less than a
 //! hop to another thread. Only `sync` is moved off it.
 
+mod closing;
 mod fcntl;
 
 use std::fs::{File, FileTimes, Permissions, TryLockError};
@@ -11,17 +12,20 @@ use std::ops::Range;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use async_trait::async_trait;
-use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, SystemTimeSpec};
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt};
 use cap_std::fs::{Dir, DirBuilder, DirBuilderExt, MetadataExt, OpenOptionsExt};
+use rustix::fs::{AtFlags, RenameFlags, Timespec, Timestamps, UTIME_OMIT};
 
 use super::{
     Attributes, DirEntry, Errno, FileKind, FsResult, LockKind, Metadata, Mount, MountFile,
-    OpenOptions, time_from_nanos,
+    OpenOptions, nanos_of, time_from_nanos,
 };
 use crate::{Error, Result};
 
+const NANOS_PER_SECOND: i64 = 1_000_000_000;
 const SET_ID_BITS: u32 = 0o6000;
 
 /// A folder of the host. Nothing outside it can be reached, whatever links it holds.
@@ -60,7 +64,7 @@ impl DiskMount {
 #[async_trait]
 impl Mount for DiskMount {
     async fn stat(&self, path: &Path) -> FsResult<Metadata> {
-        self.at(path, |dir, name| describe(&dir.symlink_metadata(name)?))
+        self.at(path, |dir, name| Ok(describe(&dir.symlink_metadata(name)?)))
     }
 
     async fn read_dir(&self, path: &Path) -> FsResult<Vec<DirEntry>> {
@@ -91,25 +95,31 @@ impl Mount for DiskMount {
         let mut how = cap_std::fs::OpenOptions::new();
         how.read(options.read).write(options.write).follow(FollowSymlinks::No);
         how.custom_flags(flags).mode(options.mode & 0o777);
-        let file = self.at(path, |dir, name| Ok(dir.open_with(name, &how)?))?;
+        let file = self.at(path, |dir, name| {
+            let identify = || dir.symlink_metadata(name).ok().map(|it| (it.dev(), it.ino()));
+            let may_exist = !(options.create && options.exclusive);
+            match may_exist.then(|| closing::unpark(options.into(), identify)).flatten() {
+                Some(file) if options.truncate => Ok(file.set_len(0).map(|()| file)?),
+                Some(file) => Ok(file),
+                None => Ok(dir.open_with(name, &how)?.into_std()),
+            }
+        })?;
 
-        let found = describe(&file.metadata()?)?;
+        let found = describe(&cap_std::fs::Metadata::from_file(&file)?);
         match found.kind {
             FileKind::File => {}
             FileKind::Dir => return Err(Errno::EISDIR),
             _ => return Err(Errno::EACCES),
         }
-        let file = file.into_std();
         // The kernel leaves these bits on when root writes, which would hand them to the guest.
         if options.write && found.mode & SET_ID_BITS != 0 {
             file.set_permissions(permissions(found.mode))?;
         }
-        Ok(Box::new(DiskFile(Arc::new(file))))
+        Ok(Box::new(DiskFile { file: Some(Arc::new(file)), access: options.into() }))
     }
 
     async fn read_link(&self, path: &Path) -> FsResult<PathBuf> {
-        // cap-std refuses an absolute target, which would be a path of the host.
-        self.at(path, |dir, name| Ok(dir.read_link(name)?))
+        self.at(path, |dir, name| Ok(dir.read_link_contents(name)?))
     }
 
     async fn create_dir(&self, path: &Path, mode: u32) -> FsResult<()> {
@@ -130,8 +140,20 @@ impl Mount for DiskMount {
         self.at(from, |from_dir, from| self.at(to, |dir, to| Ok(from_dir.rename(from, dir, to)?)))
     }
 
+    async fn exchange(&self, from: &Path, to: &Path) -> FsResult<()> {
+        self.at(from, |from_dir, from| {
+            self.at(to, |dir, to| {
+                match rustix::fs::renameat_with(from_dir, from, dir, to, RenameFlags::EXCHANGE) {
+                    // What a file system that lacks the flag answers, or a kernel that lacks the call.
+                    Err(rustix::io::Errno::INVAL | rustix::io::Errno::NOSYS) => Err(Errno::ENOTSUP),
+                    done => Ok(done.map_err(std::io::Error::from)?),
+                }
+            })
+        })
+    }
+
     async fn symlink(&self, target: &Path, path: &Path) -> FsResult<()> {
-        self.at(path, |dir, name| Ok(dir.symlink(target, name)?))
+        self.at(path, |dir, name| Ok(dir.symlink_contents(target, name)?))
     }
 
     async fn set_attributes(&self, path: &Path, attributes: Attributes) -> FsResult<()> {
@@ -140,13 +162,13 @@ impl Mount for DiskMount {
                 dir.set_permissions(name, cap_std::fs::Permissions::from_std(permissions(mode)))?;
             }
             if attributes.accessed.is_some() || attributes.modified.is_some() {
-                let spec =
-                    |time| SystemTimeSpec::Absolute(cap_std::time::SystemTime::from_std(time));
-                dir.set_symlink_times(
-                    name,
-                    attributes.accessed.map(spec),
-                    attributes.modified.map(spec),
-                )?;
+                // cap-std panics at a time before 1970.
+                let times = Timestamps {
+                    last_access: timespec(attributes.accessed),
+                    last_modification: timespec(attributes.modified),
+                };
+                let set = rustix::fs::utimensat(dir, name, &times, AtFlags::SYMLINK_NOFOLLOW);
+                set.map_err(std::io::Error::from)?;
             }
             Ok(())
         })
@@ -157,43 +179,61 @@ impl Mount for DiskMount {
     }
 }
 
-struct DiskFile(Arc<File>);
+struct DiskFile {
+    /// `None` only while this is dropped.
+    file: Option<Arc<File>>,
+    access: closing::Access,
+}
+
+impl DiskFile {
+    fn file(&self) -> &Arc<File> {
+        self.file.as_ref().expect("only dropping takes the file")
+    }
+}
+
+impl Drop for DiskFile {
+    fn drop(&mut self) {
+        if let Some(file) = self.file.take().and_then(Arc::into_inner) {
+            closing::close(file, self.access);
+        }
+    }
+}
 
 #[async_trait]
 impl MountFile for DiskFile {
     async fn stat(&self) -> FsResult<Metadata> {
-        describe(&cap_std::fs::Metadata::from_file(&self.0)?)
+        Ok(describe(&cap_std::fs::Metadata::from_file(self.file())?))
     }
 
     async fn read_at(&self, buffer: &mut [u8], offset: u64) -> FsResult<usize> {
-        Ok(self.0.read_at(buffer, offset)?)
+        Ok(self.file().read_at(buffer, offset)?)
     }
 
     async fn write_at(&self, data: &[u8], offset: u64) -> FsResult<()> {
-        Ok(self.0.write_all_at(data, offset)?)
+        Ok(self.file().write_all_at(data, offset)?)
     }
 
     async fn append(&self, data: &[u8]) -> FsResult<u64> {
-        (&*self.0).write_all(data)?;
-        Ok(self.0.metadata()?.len())
+        (&**self.file()).write_all(data)?;
+        Ok(self.file().metadata()?.len())
     }
 
     async fn set_len(&self, size: u64) -> FsResult<()> {
-        Ok(self.0.set_len(size)?)
+        Ok(self.file().set_len(size)?)
     }
 
     async fn set_attributes(&self, attributes: Attributes) -> FsResult<()> {
         if let Some(mode) = attributes.mode {
-            self.0.set_permissions(permissions(mode))?;
+            self.file().set_permissions(permissions(mode))?;
         }
         let mut times = FileTimes::new();
         times = attributes.accessed.map_or(times, |time| times.set_accessed(time));
         times = attributes.modified.map_or(times, |time| times.set_modified(time));
-        Ok(self.0.set_times(times)?)
+        Ok(self.file().set_times(times)?)
     }
 
     async fn try_lock(&self) -> FsResult<bool> {
-        match self.0.try_lock() {
+        match self.file().try_lock() {
             Ok(()) => Ok(true),
             Err(TryLockError::WouldBlock) => Ok(false),
             Err(TryLockError::Error(error)) => Err(error.into()),
@@ -201,15 +241,15 @@ impl MountFile for DiskFile {
     }
 
     async fn lock_range(&self, range: Range<u64>, kind: LockKind) -> FsResult<bool> {
-        Ok(fcntl::set_lock(&self.0, range, kind)?)
+        Ok(fcntl::set_lock(self.file(), range, kind)?)
     }
 
     async fn conflicting_lock(&self, range: Range<u64>, kind: LockKind) -> FsResult<LockKind> {
-        Ok(fcntl::get_lock(&self.0, range, kind)?.kind)
+        Ok(fcntl::get_lock(self.file(), range, kind)?.kind)
     }
 
     async fn sync(&self) -> FsResult<()> {
-        let file = self.0.clone();
+        let file = self.file().clone();
         Ok(tokio::task::spawn_blocking(move || file.sync_all()).await.map_err(|_| Errno::EIO)??)
     }
 }
@@ -230,15 +270,26 @@ fn kind_of(file_type: cap_std::fs::FileType) -> FileKind {
     }
 }
 
-fn describe(found: &cap_std::fs::Metadata) -> FsResult<Metadata> {
-    Ok(Metadata {
+fn timespec(time: Option<SystemTime>) -> Timespec {
+    match time.map(nanos_of) {
+        Some(nanos) => Timespec {
+            tv_sec: nanos.div_euclid(NANOS_PER_SECOND),
+            tv_nsec: nanos.rem_euclid(NANOS_PER_SECOND),
+        },
+        None => Timespec { tv_sec: 0, tv_nsec: UTIME_OMIT },
+    }
+}
+
+fn describe(found: &cap_std::fs::Metadata) -> Metadata {
+    let time = |seconds: i64, nanos: i64| {
+        time_from_nanos(seconds.saturating_mul(NANOS_PER_SECOND).saturating_add(nanos))
+    };
+    Metadata {
         mode: found.mode() & 0o7777,
         inode: found.ino(),
-        accessed: found.accessed()?.into_std(),
-        modified: found.modified()?.into_std(),
-        changed: time_from_nanos(
-            found.ctime().saturating_mul(1_000_000_000).saturating_add(found.ctime_nsec()),
-        ),
+        accessed: time(found.atime(), found.atime_nsec()),
+        modified: time(found.mtime(), found.mtime_nsec()),
+        changed: time(found.ctime(), found.ctime_nsec()),
         ..Metadata::new(kind_of(found.file_type()), found.len())
-    })
+    }
 }

@@ -1,26 +1,41 @@
 //! A mount that holds writes in memory, over a tree that it leaves untouched.
 //!
-//! An entry is pulled into the upper tree when a guest first changes it or something below it.
-//! From then on the lower one is hidden, so removing or moving it needs no other record. All else
-//! is read from the lower tree each time.
+//! | File | Holds |
+//! |---|---|
+//! | `tree`, `node` | an entry for each path that a guest changed. All else is read from below each time |
+//! | `base`, `seen` | what each change is based on |
+//! | `view`, `file`, `rename` | the operations of guests |
+//! | `author`, `checkpoint` | which call made each change, and the snapshots taken when calls end |
+//! | `group` | saving and committing all the overlays of a workspace together |
 
-mod changes;
-mod commit;
-mod layers;
-mod patch;
+mod author;
+mod base;
+mod checkpoint;
+mod file;
+mod group;
+mod node;
+mod rename;
+mod seen;
+mod tree;
+mod view;
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
-use async_trait::async_trait;
-pub use changes::{Change, ChangeKind};
-pub use commit::CommitError;
-use layers::{Layers, Source};
-use tokio::sync::Mutex;
+pub(crate) use author::{Author, Call, RunningCall};
+pub(crate) use group::Group;
+use tree::Layer;
+use view::View;
 
-use super::{
-    Attributes, DirEntry, Errno, FsResult, MemoryMount, Metadata, Mount, MountFile, OpenOptions,
-};
+use super::changes::{self, Change, CommitError};
+use super::{FsResult, Mount};
+use crate::offload::{run_to_end, run_while_awaited};
+
+/// Up to this many changes are listed on the caller's thread.
+const MAX_LISTED_INLINE: usize = 32;
+/// Listing looks for changes that the host has applied among this many, and at the rest only if it
+/// finds one.
+const SAMPLED: usize = 256;
 
 /// The changes that guests have made to a mount of mode [`Overlay`](super::Mode::Overlay). They
 /// last across runs, until they are committed or discarded.
@@ -45,110 +60,75 @@ use super::{
 /// # }
 /// ```
 pub struct Overlay {
-    layers: Mutex<Layers>,
-    /// The layers' upper tree, to measure without waiting for them.
-    upper: parking_lot::Mutex<MemoryMount>,
+    layer: Arc<Layer>,
+    /// Its workspace's overlays, and its index among them.
+    group: OnceLock<(Arc<Group>, usize)>,
 }
 
 impl Overlay {
     pub(super) fn new(lower: Arc<dyn Mount>) -> Self {
-        let layers = Layers::new(lower);
-        Self { upper: layers.upper.clone().into(), layers: Mutex::new(layers) }
+        Self { layer: Layer::new(lower), group: OnceLock::new() }
     }
 
-    /// What differs from the tree below, by path. A folder is listed only if it is empty or its
-    /// mode changed.
+    /// What guests have changed, by path. A folder is listed only if it is empty or its mode
+    /// changed. What a running call is writing is listed once that call ends.
     pub async fn changes(&self) -> FsResult<Vec<Change>> {
-        Ok(changes::summarise(&self.layers.lock().await.differences().await?))
-    }
-
-    /// The changes as a patch that `git apply` accepts in the mounted folder.
-    pub async fn diff(&self) -> FsResult<String> {
-        patch::write(&*self.layers.lock().await).await
-    }
-
-    /// Applies the changes to the tree below, and replaces each file atomically. If one of those
-    /// files changed there meanwhile, nothing is written.
-    pub async fn commit(&self) -> Result<(), CommitError> {
-        let mut layers = self.layers.lock().await;
-        commit::apply(&layers).await?;
-        self.clear(&mut layers);
-        Ok(())
-    }
-
-    /// Forgets the changes.
-    pub async fn discard(&self) {
-        self.clear(&mut *self.layers.lock().await);
-    }
-
-    /// How much memory opening `path` for writing will take.
-    pub(crate) async fn bytes_to_copy(&self, path: &Path) -> u64 {
-        match self.layers.lock().await.find(path).await {
-            Ok((found, Source::Lower(_))) => found.size,
-            _ => 0,
+        if let Some(changes) = self.layer.list_if_quick(MAX_LISTED_INLINE).await {
+            return Ok(changes);
         }
+        let layer = self.layer.clone();
+        let list = async move { changes::summarise(&layer.caught_up(SAMPLED).await.edits) };
+        Ok(run_to_end(list).await)
     }
 
-    fn clear(&self, layers: &mut Layers) {
-        *layers = Layers::new(layers.lower.clone());
-        *self.upper.lock() = layers.upper.clone();
+    /// The changes as a patch for `git apply` in the mounted folder, against what they were based
+    /// on.
+    ///
+    /// # Errors
+    ///
+    /// If the tree below cannot be read, or a file above 256 MiB was moved over another.
+    pub async fn diff(&self) -> FsResult<String> {
+        let layer = self.layer.clone();
+        let edits =
+            run_to_end(async move { layer.caught_up(usize::MAX).await.edits.clone() }).await;
+        let lower = self.layer.lower.clone();
+        run_while_awaited(async move { changes::patch(&*lower, &edits).await }).await
+    }
+
+    /// Applies this overlay's changes as [`Workspace::commit`](crate::Workspace::commit) does
+    /// those of all. Paths in an error are inside the mount.
+    ///
+    /// # Errors
+    ///
+    /// See [`CommitError`].
+    pub async fn commit(&self) -> Result<(), CommitError> {
+        let (group, index) = self.group();
+        group.commit(Some(*index)).await
+    }
+
+    /// Forgets the changes, and removes them from the workspace's store.
+    pub async fn discard(&self) {
+        let (group, index) = self.group();
+        group.discard(*index).await;
+    }
+
+    /// The tree as a guest sees it. Its changes count as those of `author`.
+    pub(crate) fn view(&self, author: Option<Arc<dyn Author>>) -> Arc<dyn Mount> {
+        Arc::new(View::new(self.layer.clone(), author))
+    }
+
+    /// Whether the files that are open on it take descriptors of the host.
+    pub(crate) fn is_over_host_folder(&self) -> bool {
+        self.layer.lower.host_path().is_some()
+    }
+
+    fn group(&self) -> &(Arc<Group>, usize) {
+        self.group.get_or_init(|| (Group::alone(self.layer.clone()), 0))
     }
 }
 
-#[async_trait]
-impl Mount for Overlay {
-    async fn stat(&self, path: &Path) -> FsResult<Metadata> {
-        Ok(self.layers.lock().await.find(path).await?.0)
-    }
-
-    async fn read_dir(&self, path: &Path) -> FsResult<Vec<DirEntry>> {
-        self.layers.lock().await.list(path).await
-    }
-
-    async fn open(&self, path: &Path, options: OpenOptions) -> FsResult<Box<dyn MountFile>> {
-        self.layers.lock().await.open(path, options).await
-    }
-
-    async fn read_link(&self, path: &Path) -> FsResult<PathBuf> {
-        self.layers.lock().await.read_link(path).await
-    }
-
-    async fn create_dir(&self, path: &Path, mode: u32) -> FsResult<()> {
-        self.layers.lock().await.pull(path).await?.create_dir(path, mode).await
-    }
-
-    async fn remove_dir(&self, path: &Path) -> FsResult<()> {
-        let mut layers = self.layers.lock().await;
-        if !layers.list(path).await?.is_empty() {
-            return Err(Errno::ENOTEMPTY);
-        }
-        layers.pull(path).await?.remove_dir(path).await
-    }
-
-    async fn remove_file(&self, path: &Path) -> FsResult<()> {
-        self.layers.lock().await.pull(path).await?.remove_file(path).await
-    }
-
-    async fn rename(&self, from: &Path, to: &Path) -> FsResult<()> {
-        let mut layers = self.layers.lock().await;
-        if layers.find(from).await?.0.is_dir()
-            && layers.list(to).await.is_ok_and(|entries| !entries.is_empty())
-        {
-            return Err(Errno::ENOTEMPTY);
-        }
-        layers.pull(from).await?;
-        layers.pull(to).await?.rename(from, to).await
-    }
-
-    async fn symlink(&self, target: &Path, path: &Path) -> FsResult<()> {
-        self.layers.lock().await.pull(path).await?.symlink(target, path).await
-    }
-
-    async fn set_attributes(&self, path: &Path, attributes: Attributes) -> FsResult<()> {
-        self.layers.lock().await.pull(path).await?.set_attributes(path, attributes).await
-    }
-
-    fn held_bytes(&self) -> Option<u64> {
-        self.upper.lock().held_bytes()
+impl fmt::Debug for Overlay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Overlay").finish_non_exhaustive()
     }
 }
