@@ -73,7 +73,8 @@ pub fn encode(value: &Value, out: &mut Vec<u8>) {
     }
 }
 
-/// Reads a guest's message: a list or tuple of a few items, each of which gets a whole `budget`.
+/// Reads a guest's message: a list or tuple of a few items. Each scalar among them gets a whole
+/// `budget`. The lists and maps, which take more memory decoded than encoded, share one.
 pub fn decode_message(bytes: &[u8], budget: &ValueBudget) -> Result<Vec<Value>, DecodeError> {
     const MOST_ITEMS: usize = 8;
     let mut input = Input(bytes);
@@ -84,7 +85,12 @@ pub fn decode_message(bytes: &[u8], budget: &ValueBudget) -> Result<Vec<Value>, 
     if count > MOST_ITEMS {
         return Err(DecodeError::Malformed);
     }
-    let items = (0..count).map(|_| input.value(&mut budget.clone())).collect::<Result<_, _>>()?;
+    let mut shared = budget.clone();
+    let item = |_| match input.0.first() {
+        Some(b'[' | b'(' | b'{') => input.value(&mut shared),
+        _ => input.value(&mut budget.clone()),
+    };
+    let items = (0..count).map(item).collect::<Result<_, _>>()?;
     if input.0.is_empty() { Ok(items) } else { Err(DecodeError::Malformed) }
 }
 
@@ -167,7 +173,10 @@ impl<'a> Input<'a> {
         let mut entries = Map::new();
         loop {
             match self.array()? {
-                [b'0'] => return Ok(entries.into()),
+                [b'0'] => {
+                    entries.shrink_to_fit();
+                    return Ok(entries.into());
+                }
                 [b'u'] => entries.insert(self.text(budget)?, self.value(budget)?),
                 _ => return Err(DecodeError::Malformed),
             };

@@ -4,9 +4,10 @@
 use std::os::fd::AsFd;
 
 use lang_python::marshal::{self, DecodeError};
-use runtime_core::engine::{CallError, Host, Job, Reply, ValueBudget};
-use runtime_core::{Limit, Value};
+use runtime_core::engine::{CallError, Host, Job, MAX_INLINE_BYTES, Reply, ValueBudget, offload};
+use runtime_core::{Limit, Limits, Value};
 use tokio::io::Interest;
+use tokio::task::JoinHandle;
 
 use super::frames::{Message, frame};
 use super::process::Link;
@@ -28,7 +29,7 @@ pub(super) async fn converse(link: &mut Link, job: Job, host: &Host) -> Option<R
     drop(job);
     let mut finished = Vec::new();
     loop {
-        let Link { channel, bell, inbox, .. } = &mut *link;
+        let Link { channel, bell, inbox, decoder, .. } = &mut *link;
         let message = tokio::select! {
             message = receive(channel, inbox, host) => message?,
             // Taking more before the guest has these would let it start calls without bound.
@@ -40,7 +41,7 @@ pub(super) async fn converse(link: &mut Link, job: Job, host: &Host) -> Option<R
                 continue;
             }
         };
-        let mut words = match decode(message, host) {
+        let mut words = match decoder.decode(message, host.limits()).await {
             Ok(words) => words.into_iter(),
             Err(Refusal::Reply(reply)) => return Some(reply),
             Err(Refusal::Call(limit)) => {
@@ -61,19 +62,26 @@ pub(super) async fn converse(link: &mut Link, job: Job, host: &Host) -> Option<R
             Err(CallError::Tool(error)) => vec!["tool".into(), error.to_string().into()],
             Err(CallError::Os(_)) => return Some(malformed()),
         };
-        write_all(channel.as_fd(), &frame(&response.into())).await.ok()?;
+        let response = Value::from(response);
+        let is_large = ValueBudget::is_large(&response);
+        let encode = move || frame(&response);
+        let bytes = if is_large { offload(encode).await } else { encode() };
+        write_all(channel.as_fd(), &bytes).await.ok()?;
     }
 }
 
 /// The reply of a guest that has ended, if it sent one.
-pub(super) fn last_reply(link: &mut Link, host: &Host) -> Option<Reply> {
-    let message = loop {
+pub(super) async fn last_reply(link: &mut Link, host: &Host) -> Option<Reply> {
+    let decoded = loop {
+        if let Some(decoded) = link.decoder.finish().await {
+            break decoded;
+        }
         match link.inbox.next(most_bytes(host)) {
-            Some(message) => break message,
+            Some(message) => break link.decoder.decode(message, host.limits()).await,
             None => link.inbox.fill(link.channel.as_fd()).ok().filter(|count| *count > 0)?,
         };
     };
-    match decode(message, host) {
+    match decoded {
         Ok(mut words) if words.first()?.as_str() == Some("reply") => {
             Some(reply(words.split_off(1), host))
         }
@@ -117,16 +125,38 @@ enum Refusal {
     Call(Limit),
 }
 
-fn decode(message: Message, host: &Host) -> Result<Vec<Value>, Refusal> {
-    let (bytes, limit) = match message {
-        Message::TooLong(head) => (head, Limit::ValueBytes(host.limits().value_bytes)),
-        Message::Whole(bytes) => {
-            match marshal::decode_message(&bytes, &ValueBudget::new(host.limits())) {
-                Ok(words) => return Ok(words),
-                Err(DecodeError::Malformed) => return Err(Refusal::Reply(malformed())),
-                Err(DecodeError::Limit(limit)) => (bytes, limit),
-            }
+type Decoded = Result<Vec<Value>, Refusal>;
+
+/// Decodes long messages on another thread. A guest may end meanwhile, and its reply still counts.
+#[derive(Default)]
+pub(super) struct Decoder(Option<JoinHandle<Decoded>>);
+
+impl Decoder {
+    async fn decode(&mut self, message: Message, limits: &Limits) -> Decoded {
+        if !matches!(&message, Message::Whole(bytes) if bytes.len() > MAX_INLINE_BYTES) {
+            return decode(message, limits);
         }
+        let limits = *limits;
+        self.0 = Some(tokio::task::spawn_blocking(move || decode(message, &limits)));
+        self.finish().await.expect("it has just begun")
+    }
+
+    /// The message that is being decoded, if there is one.
+    async fn finish(&mut self) -> Option<Decoded> {
+        let decoded = self.0.as_mut()?.await;
+        self.0 = None;
+        Some(decoded.unwrap_or_else(|_| Err(Refusal::Reply(malformed()))))
+    }
+}
+
+fn decode(message: Message, limits: &Limits) -> Decoded {
+    let (bytes, limit) = match message {
+        Message::TooLong(head) => (head, Limit::ValueBytes(limits.value_bytes)),
+        Message::Whole(bytes) => match marshal::decode_message(&bytes, &ValueBudget::new(limits)) {
+            Ok(words) => return Ok(words),
+            Err(DecodeError::Malformed) => return Err(Refusal::Reply(malformed())),
+            Err(DecodeError::Limit(limit)) => (bytes, limit),
+        },
     };
     Err(match marshal::first_word(&bytes) {
         Some("reply") => Refusal::Reply(Reply::OverLimit(limit)),

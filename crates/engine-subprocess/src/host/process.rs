@@ -38,6 +38,7 @@ pub(super) struct Link {
     /// A byte here says that a tool call has finished.
     pub(super) bell: OwnedFd,
     pub(super) inbox: Inbox,
+    pub(super) decoder: driver::Decoder,
     /// The working directory and variables that the caller last asked for.
     pub(super) cwd: std::path::PathBuf,
     pub(super) env: Env,
@@ -71,7 +72,7 @@ impl Process {
             control,
             stdin,
             outlets: [outlet(stdout, Stream::Stdout), outlet(stderr, Stream::Stderr)],
-            link: Link { channel, bell, inbox, cwd, env },
+            link: Link { channel, bell, inbox, decoder: driver::Decoder::default(), cwd, env },
             view: plan.view.clone(),
             scratch: None,
             dropped: CancellationToken::new(),
@@ -218,11 +219,17 @@ impl Guest for Process {
         let (stdout, stderr) =
             (stdout.pump(host, &ended, is_session), stderr.pump(host, &ended, is_session));
         let (talked, (), ()) = tokio::join!(talk, stdout, stderr);
-        let reply = talked.unwrap_or_else(|report| {
-            let last = (self.kit != Kit::Shell && !is_session)
-                .then(|| driver::last_reply(&mut self.link, host));
-            last.flatten().unwrap_or_else(|| self.conclude(report, host))
-        });
+        let reply = match talked {
+            Ok(reply) => reply,
+            Err(report) => {
+                let may_have_replied = self.kit != Kit::Shell && !is_session;
+                let last = match may_have_replied {
+                    true => driver::last_reply(&mut self.link, host).await,
+                    false => None,
+                };
+                last.unwrap_or_else(|| self.conclude(report, host))
+            }
+        };
         if is_session {
             plan::send(&self.control, &Activity::Idle, &[]).ok();
         }

@@ -2,7 +2,7 @@
 
 use lang_python::marshal::{self, DecodeError};
 use runtime_core::Value;
-use runtime_core::engine::{CallError, Job, Reply, ValueBudget};
+use runtime_core::engine::{CallError, Job, MAX_INLINE_BYTES, Reply, ValueBudget, offload};
 use runtime_core::fs::Errno;
 
 use super::{Answer, Args, Call, Failure, interruptibly};
@@ -25,11 +25,17 @@ impl Call<'_> {
     /// Returns the length of the answer, negated for a failure.
     pub(super) async fn request(&mut self, [address, length, ..]: Args) -> Answer {
         let answer = self.respond(address, length).await;
-        let (Ok(value) | Err(value)) = &answer;
-        let encoded = &mut self.process.exchange.answer;
+        let sign = if answer.is_ok() { 1 } else { -1 };
+        let (Ok(value) | Err(value)) = answer;
+        let is_large = ValueBudget::is_large(&value);
+        let mut encoded = std::mem::take(&mut self.process.exchange.answer);
         encoded.clear();
-        marshal::encode(value, encoded);
-        Ok(encoded.len() as i64 * if answer.is_ok() { 1 } else { -1 })
+        let encode = move || {
+            marshal::encode(&value, &mut encoded);
+            encoded
+        };
+        self.process.exchange.answer = if is_large { offload(encode).await } else { encode() };
+        Ok(self.process.exchange.answer.len() as i64 * sign)
     }
 
     pub(super) fn take(&mut self, address: i64) -> Answer {
@@ -46,8 +52,7 @@ impl Call<'_> {
         let invalid = || os(Errno::EINVAL.code(), Errno::EINVAL.message());
         let request = self.memory.bytes(address, length).map_err(|_| invalid())?;
         let exchange = &mut self.process.exchange;
-        let mut args = match marshal::decode_message(request, &ValueBudget::new(self.host.limits()))
-        {
+        let mut args = match decode(request, ValueBudget::new(self.host.limits())).await {
             Ok(args) if !args.is_empty() => args,
             Err(DecodeError::Limit(limit)) if marshal::first_word(request) == Some("reply") => {
                 exchange.reply = Some(Reply::OverLimit(limit));
@@ -82,4 +87,17 @@ impl Call<'_> {
             }
         }
     }
+}
+
+/// A long request is copied out of the guest's memory piece by piece, and decoded on another thread.
+async fn decode(request: &[u8], budget: ValueBudget) -> Result<Vec<Value>, DecodeError> {
+    if request.len() <= MAX_INLINE_BYTES {
+        return marshal::decode_message(request, &budget);
+    }
+    let mut copy = Vec::with_capacity(request.len());
+    for piece in request.chunks(MAX_INLINE_BYTES) {
+        copy.extend_from_slice(piece);
+        tokio::task::yield_now().await;
+    }
+    offload(move || marshal::decode_message(&copy, &budget)).await
 }

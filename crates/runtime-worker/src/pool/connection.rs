@@ -5,7 +5,8 @@ use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::Duration;
 
-use runtime_core::engine::Reply;
+use runtime_core::Limits;
+use runtime_core::engine::{MAX_INLINE_BYTES, Reply, ValueBudget, offload};
 use rustix::net::SendFlags;
 use rustix::process::Signal;
 use tokio::io::unix::AsyncFd;
@@ -13,7 +14,7 @@ use tokio::io::unix::AsyncFd;
 use super::process::{LastWords, Process};
 use crate::channel::{Channel, WAKE};
 use crate::sys::shared::Side;
-use crate::wire::{FromHost, Inbox, Malformed};
+use crate::wire::{FromHost, FromWorker, Inbox, Malformed};
 
 /// How often a busy worker's output is collected.
 const TICK: Duration = Duration::from_millis(10);
@@ -71,9 +72,14 @@ impl Connection {
         message: FromHost,
         sleeper: &mut Sleeper,
     ) -> Result<(), Fault> {
-        let mut bytes = Vec::with_capacity(256);
-        message.encode(&mut bytes);
-        drop(message);
+        let is_large =
+            matches!(&message, FromHost::Answer(Ok(value)) if ValueBudget::is_large(value));
+        let encode = move || {
+            let mut bytes = Vec::with_capacity(256);
+            message.encode(&mut bytes);
+            bytes
+        };
+        let bytes = if is_large { offload(encode).await } else { encode() };
         let mut rest = &bytes[..];
         loop {
             rest = self.channel.put_some(rest)?;
@@ -84,6 +90,24 @@ impl Connection {
             self.wait(sleeper).await?;
             tokio::task::coop::consume_budget().await;
         }
+    }
+
+    /// The next message, if all of it is in the inbox. A long one is decoded on another thread.
+    pub(super) async fn next_message(
+        &mut self,
+        limits: &Limits,
+    ) -> Result<Option<FromWorker<'_>>, Malformed> {
+        let max_bytes = FromWorker::most_bytes(limits);
+        let Some(mut long) = self.inbox.split_long_frame(MAX_INLINE_BYTES) else {
+            let frame = self.inbox.next_frame(max_bytes)?;
+            return frame.map(|frame| FromWorker::decode(frame, limits)).transpose();
+        };
+        let limits = *limits;
+        let decode = move || {
+            let frame = long.next_frame(max_bytes)?.ok_or(Malformed)?;
+            FromWorker::decode(frame, &limits)?.into_owned().ok_or(Malformed)
+        };
+        offload(decode).await.map(Some)
     }
 
     /// Moves what has arrived into the inbox, and says whether there was anything.

@@ -125,8 +125,8 @@ impl Worker {
         let (mut turn_began, mut audited) = (Instant::now(), Instant::now());
         let (mut interrupted, mut made_room) = (false, false);
         loop {
-            while let Some(frame) = connection.inbox.next_frame(FromWorker::most_bytes(limits))? {
-                match FromWorker::decode(frame, limits)? {
+            while let Some(message) = connection.next_message(limits).await? {
+                match message {
                     FromWorker::Output(stream, data) => {
                         if host.output().write(stream, data).await.is_err() {
                             connection
@@ -139,7 +139,7 @@ impl Worker {
                     FromWorker::Call(op, args) => {
                         let answer = tokio::select! {
                             biased;
-                            answer = operations.serve(op, args) => answer,
+                            answer = operations.serve(&op, args) => answer,
                             () = host.interrupted() => Err(Errno::EIO.into()),
                         };
                         pass_on_interrupt(connection, host, &mut interrupted);

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustix::buffer::spare_capacity;
 use rustix::event::{EventfdFlags, epoll};
-use rustix::process::{Resource, Rlimit, Signal};
+use rustix::process::{Resource, Signal};
 use tokio::sync::oneshot;
 
 use super::connection::Connection;
@@ -219,10 +219,8 @@ impl Thread {
 /// Each worker takes a descriptor, and the usual soft limit is below the limit on sessions. So that
 /// they cannot starve the host, it is doubled whenever three quarters of it are in use.
 fn keep_descriptors_to_spare(newest: &UnixStream) {
-    if let Rlimit { current: Some(soft), maximum } = rustix::process::getrlimit(Resource::Nofile)
-        && newest.as_raw_fd() as u64 > soft / 4 * 3
-    {
-        let current = Some((2 * soft).min(maximum.unwrap_or(u64::MAX)));
-        rustix::process::setrlimit(Resource::Nofile, Rlimit { current, maximum }).ok();
+    let soft = rustix::process::getrlimit(Resource::Nofile).current;
+    if soft.is_some_and(|soft| newest.as_raw_fd() as u64 > soft / 4 * 3) {
+        runtime_core::engine::raise_descriptor_limit();
     }
 }

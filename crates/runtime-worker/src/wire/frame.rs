@@ -44,6 +44,19 @@ impl Inbox {
         &mut self.bytes
     }
 
+    /// Takes out the next frame as an inbox of its own, if all of it is here and it is longer than
+    /// `min`. Output is never that long.
+    pub(crate) fn split_long_frame(&mut self, min: usize) -> Option<Self> {
+        let ([_, length @ ..], rest) =
+            self.bytes[self.used..].split_first_chunk::<HEADER_BYTES>()?;
+        let length = usize::try_from(u64::from_le_bytes(*length)).ok()?;
+        if length <= min || length > rest.len() {
+            return None;
+        }
+        let later = self.bytes.split_off(self.used + HEADER_BYTES + length);
+        Some(std::mem::replace(self, Self { bytes: later, used: 0 }))
+    }
+
     /// The next frame, if all of it is here. One longer than `most` is refused from its header.
     pub(crate) fn next_frame(&mut self, most: u64) -> Result<Option<Frame<'_>>, Malformed> {
         let unused = &self.bytes[self.used..];

@@ -1,5 +1,7 @@
 //! What a worker sends.
 
+use std::borrow::Cow;
+
 use runtime_core::engine::{FailureKind, Reply, ValueBudget};
 use runtime_core::{Limit, Limits, Stream, Value};
 
@@ -43,7 +45,7 @@ pub(crate) enum FromWorker<'a> {
     /// Output, which gets no answer.
     Output(Stream, &'a [u8]),
     /// An operation of [`Host::serve`](runtime_core::engine::Host::serve), and its arguments.
-    Call(&'a str, Vec<Value>),
+    Call(Cow<'a, str>, Vec<Value>),
     /// The end of the job.
     Reply(Reply),
 }
@@ -56,6 +58,15 @@ impl<'a> FromWorker<'a> {
         counted.saturating_add(counted / 4)
     }
 
+    /// The same message, if it borrows nothing but an operation's name.
+    pub(crate) fn into_owned(self) -> Option<FromWorker<'static>> {
+        match self {
+            Self::Call(op, args) => Some(FromWorker::Call(op.into_owned().into(), args)),
+            Self::Reply(reply) => Some(FromWorker::Reply(reply)),
+            Self::Ready | Self::Output(..) => None,
+        }
+    }
+
     /// Appends the message as a frame.
     pub(crate) fn encode(&self, out: &mut Vec<u8>) {
         frame::append(out, |out| match self {
@@ -65,7 +76,7 @@ impl<'a> FromWorker<'a> {
                 output_kind(*stream)
             }
             Self::Call(op, args) => {
-                put_bytes(out, op);
+                put_bytes(out, &**op);
                 put_all(out, args, put_value);
                 CALL
             }
@@ -82,7 +93,7 @@ impl<'a> FromWorker<'a> {
             READY => Self::Ready,
             CALL => {
                 let mut budget = ValueBudget::new(&call_limits(limits));
-                Self::Call(reader.text()?, reader.all(|reader| reader.value(&mut budget))?)
+                Self::Call(reader.text()?.into(), reader.all(|reader| reader.value(&mut budget))?)
             }
             VALUE => match reader.value(&mut ValueBudget::new(limits)) {
                 Ok(value) => Self::Reply(Reply::Value(Some(value))),

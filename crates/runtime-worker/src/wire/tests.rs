@@ -30,7 +30,8 @@ fn values() -> impl Strategy<Value = Value> {
 fn messages() -> impl Strategy<Value = FromWorker<'static>> {
     prop_oneof![
         values().prop_map(|value| FromWorker::Reply(Reply::Value(Some(value)))),
-        prop::collection::vec(values(), 0..4).prop_map(|args| FromWorker::Call("tool", args)),
+        prop::collection::vec(values(), 0..4)
+            .prop_map(|args| FromWorker::Call("tool".into(), args)),
         ".*".prop_map(|text| FromWorker::Reply(Reply::failed(FailureKind::Import, &text))),
         ".*".prop_map(|text| FromWorker::Reply(Reply::Incomplete(text))),
         (0..256).prop_map(|code| FromWorker::Reply(Reply::Exited(code))),

@@ -69,7 +69,7 @@ impl Link {
 
     pub(super) fn call(&mut self, op: &str, args: Vec<Value>) -> Result<Value, CallError> {
         self.has_opened |= op == "open";
-        self.send(&FromWorker::Call(op, args));
+        self.send(&FromWorker::Call(op.into(), args));
         let FromHost::Answer(answer) = self.receive() else { exit(1) };
         answer
     }
