@@ -1,10 +1,17 @@
 printf 'b\351\na\350\n' | tee before > f
-sort f -o f || echo refused
-cat f | uniq | sha256sum > /dev/null
-text=$(cat f)
-echo "$text" > g || echo refused
-cmp before f
-fold f || true
+sort f -o f; rm f
 #| needs = ["bridge"]
-#| stdout = "refused\nrefused\n"
-#| stderr_has = ["sort: ", "fold: /w/f is not UTF-8", "uniq: its input is not UTF-8"]
+#| exit = 1
+#| stderr_has = ["sort: /w/f is not UTF-8"]
+
+cat f | uniq | cat > t && mv t f
+#| exit = 1
+#| stderr_has = ["uniq: its input is not UTF-8"]
+
+text=$(cat f)
+echo "$text" > g; mv g f
+#| exit = 1
+#| stderr_has = ["damaged data"]
+
+cmp before f
+#| exit = 0

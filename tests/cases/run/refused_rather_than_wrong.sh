@@ -12,6 +12,11 @@ printf 'a\nb\n' > f
 #| stdout = ""
 #| stderr_has = ["head reads from inside a function or a pipeline"]
 
+{ timeout 5 cat; cat; } < f
+#| exit = 1
+#| stdout = ""
+#| stderr_has = ["timeout reads"]
+
 echo $'\xc3\xa9\x21\101' "$'\xe9'" "{1..20000}"
 printf %s $'caf\xe9'
 #| exit = 1

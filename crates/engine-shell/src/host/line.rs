@@ -15,6 +15,7 @@ use runtime_core::{Env, Reach, Stream, ToolError, Value};
 use runtime_worker::Operations;
 use tokio::sync::Notify;
 
+use super::overwrite::write_file;
 use super::stage::{Invocation, Stage};
 
 /// Each stage may use the whole memory limit.
@@ -47,6 +48,10 @@ impl Operations for Line<'_> {
                 self.may_keep(key, old.as_str(), new.as_str()).await.into()
             }
             ("read_file", [Bytes(name)]) => self.read_file(path(name)).await?,
+            ("write_file", [Bytes(name), Bytes(data), Int(mode)]) => {
+                write_file(self.host, path(name), data, *mode as u32).await?;
+                Value::Null
+            }
             ("append_file", [Bytes(name), Bytes(data)]) => {
                 self.append_file(path(name), data).await?
             }

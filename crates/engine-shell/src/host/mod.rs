@@ -6,6 +6,7 @@
 
 mod command_line;
 mod line;
+mod overwrite;
 mod stage;
 
 use std::path::PathBuf;

@@ -1,35 +1,44 @@
-//! `bc`'s arithmetic, exactly. The original works in floating point, so it rounds where `bc`
-//! truncates and caps large numbers. It still gets the programs that use functions other than `sqrt`.
+//! `bc`'s arithmetic, exactly. The original works in floating point and only in base ten, so a
+//! program that needs more than this has halts the line.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use bashkit::{Builtin, BuiltinContext, ExecResult, Result, async_trait};
 use runtime_core::BigInt;
 
-use super::settings;
-use super::stand_in::original;
+use super::halt::halt;
+
+/// With the backslash and the line feed that end a line which goes on.
+const LINE_LENGTH: usize = 70;
+const OPTIONS: [&str; 6] = ["-l", "-lq", "-q", "-ql", "--mathlib", "--quiet"];
 
 pub(super) struct Bc;
 
 #[async_trait]
 impl Builtin for Bc {
     async fn execute(&self, ctx: BuiltinContext<'_>) -> Result<ExecResult> {
-        let input = ctx.stdin_bytes().unwrap_or_default();
         let scale = if ctx.args.iter().any(|arg| arg.contains('l')) { 20 } else { 0 };
-        let plain = ctx.args.iter().all(|arg| ["-l", "-q", "-lq", "-ql"].contains(&&**arg));
-        match str::from_utf8(input).ok().filter(|_| plain).and_then(|program| run(program, scale)) {
-            Some(printed) => Ok(ExecResult::ok(printed)),
-            None => {
-                original(
-                    settings::builder(ctx.cwd, ctx.env, &Arc::default()),
-                    "bc",
-                    ctx.args,
-                    input,
-                )
-                .await
-            }
-        }
+        let is_plain = ctx.args.iter().all(|arg| OPTIONS.contains(&arg.as_str()));
+        let program =
+            str::from_utf8(ctx.stdin_bytes().unwrap_or_default()).ok().filter(|_| is_plain);
+        let printed = program.and_then(|program| run(&program.replace("\\\n", ""), scale)).ok_or_else(|| {
+            halt(
+                "bc: the program has an error, or needs more than decimal arithmetic, variables \
+                 and sqrt on standard input (use python3, awk or printf)",
+            )
+        })?;
+        let length = ctx.env.get("BC_LINE_LENGTH").and_then(|length| length.parse().ok());
+        let width = match length {
+            Some(0) => usize::MAX,
+            Some(length @ 3..) => length - 2,
+            _ => LINE_LENGTH - 2,
+        };
+        let wrapped = |line: &str| {
+            let pieces: Vec<_> =
+                line.as_bytes().chunks(width).map(String::from_utf8_lossy).collect();
+            pieces.join("\\\n") + "\n"
+        };
+        Ok(ExecResult::ok(printed.lines().map(wrapped).collect::<String>()))
     }
 }
 
@@ -37,7 +46,12 @@ impl Builtin for Bc {
 fn run(program: &str, scale: u32) -> Option<String> {
     let (mut names, mut printed) =
         (HashMap::from([("scale", Number::whole(scale))]), String::new());
-    for statement in program.split([';', '\n']).map(str::trim).filter(|text| !text.is_empty()) {
+    let statements =
+        program.lines().flat_map(|line| line.split('#').take(1)).flat_map(|line| line.split(';'));
+    for statement in statements.map(str::trim).filter(|text| !text.is_empty()) {
+        if statement == "quit" {
+            break;
+        }
         let mut reader = Reader { rest: statement, names: &names };
         let name = reader.name().filter(|_| !reader.eat("==") && reader.eat("="));
         if name.is_none() {

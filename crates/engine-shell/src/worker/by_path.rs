@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use super::refused::is_fake;
 use super::settings::LEFT_OUT;
 
 const FOLDERS: [&str; 3] = ["/bin", "/usr/bin", "/usr/local/bin"];
@@ -16,6 +17,6 @@ pub(super) fn stub(path: &Path, captures: &[String]) -> Option<String> {
     let name = path.file_name()?.to_str().filter(|_| FOLDERS.contains(&folder))?;
     let known = captures.iter().any(|word| word == name)
         || ["bash", "sh"].contains(&name)
-        || (BUILT_IN.contains(name) && !LEFT_OUT.contains(&name));
+        || (BUILT_IN.contains(name) && !LEFT_OUT.contains(&name) && !is_fake(name));
     known.then(|| format!("#!/bin/sh\n# bashkit builtin: {name}\nexec {name} \"$@\"\n"))
 }

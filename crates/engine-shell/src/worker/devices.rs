@@ -35,8 +35,8 @@ pub(super) fn is_endless(path: &Path) -> bool {
 pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = match (WANTED.swap(0, Relaxed), path.ends_with("zero")) {
         (0, true) => {
-            return Err(io::Error::other(
-                "it has no end, so it can be read only as `head -c COUNT /dev/zero`",
+            return Err(super::halt::halt(
+                "bash: /dev/zero has no end, so it can be read only as `head -c COUNT /dev/zero`",
             ));
         }
         (wanted, true) => return Ok(vec![0; wanted]),

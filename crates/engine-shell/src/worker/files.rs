@@ -12,11 +12,11 @@ use bashkit::{
 use runtime_core::Value;
 use runtime_core::fs::{nanos_of, time_from_nanos};
 
+use super::archive::Archiving;
+use super::operands::NO_PATH;
 use super::text::Guard;
-use super::{by_path, call, devices, intact, rewrite};
+use super::{by_path, call, devices, in_place, intact, rewrite, umask};
 
-/// `O_WRONLY | O_CREAT`.
-const WRITE_OR_CREATE: i64 = 0o101;
 const PIECE_BYTES: usize = 1 << 20;
 
 /// bashkit follows links above this, so here a link is described as itself.
@@ -27,10 +27,31 @@ pub(super) struct Bridge {
     pub(super) captures: Arc<[String]>,
     /// For `ls -a`: a listing holds `.` and `..`.
     pub(super) dots: bool,
+    /// For `tar -c`.
+    pub(super) archiving: Option<Archiving>,
+    /// For `find`: folders that it was given as `.` or `..`, and so cannot remove.
+    pub(super) kept: Vec<PathBuf>,
+    /// For `cp -r`: whether copies get their originals' modes, whatever the umask.
+    pub(super) preserves_modes: Option<bool>,
 }
 
+/// A path for the host. One that came of an empty operand is empty, which is `ENOENT` there.
 pub(super) fn name(path: &Path) -> Value {
+    let path = if path.iter().any(|part| part == NO_PATH) { Path::new("") } else { path };
     path.as_os_str().as_encoded_bytes().into()
+}
+
+/// Makes `content` all of a file, which gets `mode` less the umask if it is new.
+pub(super) fn write(path: &Path, content: &[u8], mode: u32) -> Result<()> {
+    call("write_file", [name(path), content.into(), mode.into()]).map(drop)
+}
+
+/// An error as a command's message ends.
+pub(super) fn reason(error: &Error) -> String {
+    match error {
+        Error::Io(error) => error.to_string(),
+        other => other.to_string(),
+    }
 }
 
 fn metadata(mode: &Value, size: &Value, modified: &Value) -> Metadata {
@@ -51,7 +72,7 @@ fn metadata(mode: &Value, size: &Value, modified: &Value) -> Metadata {
     }
 }
 
-fn stat(op: &str, path: &Path) -> Result<Metadata> {
+pub(super) fn stat(op: &str, path: &Path) -> Result<Metadata> {
     let path = if devices::is_endless(path) { Path::new("/dev/null") } else { path };
     match call(op, [name(path)])?.as_list() {
         Some([mode, _, _, size, _, modified, _]) => Ok(metadata(mode, size, modified)),
@@ -59,7 +80,7 @@ fn stat(op: &str, path: &Path) -> Result<Metadata> {
     }
 }
 
-fn is(error: &Error, kind: ErrorKind) -> bool {
+pub(super) fn is(error: &Error, kind: ErrorKind) -> bool {
     matches!(error, Error::Io(error) if error.kind() == kind)
 }
 
@@ -71,6 +92,7 @@ impl FileSystem for Bridge {
         if devices::is_endless(path) {
             return Ok(devices::read(path)?);
         }
+        self.archiving.iter().try_for_each(|archive| archive.admit(path))?;
         let content = match call("read_file", [name(path)]) {
             Ok(Value::Bytes(content)) => content,
             Ok(_) => Vec::new(),
@@ -78,23 +100,20 @@ impl FileSystem for Bridge {
         };
         intact::note_input(&content);
         match &self.text {
-            Some(guard) => Ok(guard.admit(&path.to_string_lossy(), content)?),
+            Some(guard) => Ok(guard.admit_file(path, content)?),
             None => Ok(rewrite::if_script(path, content, &self.captures)),
         }
     }
 
     async fn write_file(&self, path: &Path, content: &[u8]) -> Result<()> {
         let content = &*self.outgoing(content)?;
-        let file = call("open", [name(path), WRITE_OR_CREATE.into(), 0o666.into()])?;
-        if matches!(file, Value::Int(1 | 2)) {
-            return call("write", [file, content.into()]).map(drop);
+        if let Some(guard) = &self.text {
+            guard.check_write(path)?;
+            if guard.edits.hold(path, content) {
+                return Ok(());
+            }
         }
-        // The size is set first, so that a quota refuses before the old content is touched.
-        let sized = call("truncate", [file.clone(), (content.len() as u64).into()]).map(drop);
-        let sized =
-            sized.or_else(|error| if path == Path::new("/dev/null") { Ok(()) } else { Err(error) });
-        let written = sized.and_then(|()| call("write", [file.clone(), content.into()]));
-        call("close", [file]).and(written).map(drop)
+        write(path, content, 0o666)
     }
 
     async fn append_file(&self, path: &Path, content: &[u8]) -> Result<()> {
@@ -119,6 +138,9 @@ impl FileSystem for Bridge {
     }
 
     async fn remove(&self, path: &Path, recursive: bool) -> Result<()> {
+        if self.kept.iter().any(|kept| kept == path) {
+            return Err(io::Error::new(ErrorKind::InvalidInput, "Invalid argument").into());
+        }
         if !stat("lstat", path)?.file_type.is_dir() {
             return call("unlink", [name(path)]).map(drop);
         }
@@ -148,7 +170,10 @@ impl FileSystem for Bridge {
         let dots = [".", ".."].into_iter().filter(|_| self.dots).filter_map(|name| {
             Some(DirEntry { name: name.into(), metadata: stat("stat", &path.join(name)).ok()? })
         });
-        Ok(dots.chain(listed.as_list().into_iter().flatten().filter_map(entry)).collect())
+        let entries: Vec<_> =
+            dots.chain(listed.as_list().into_iter().flatten().filter_map(entry)).collect();
+        self.archiving.iter().try_for_each(|archive| archive.admit_listing(path, &entries))?;
+        Ok(entries)
     }
 
     async fn exists(&self, path: &Path) -> Result<bool> {
@@ -164,6 +189,9 @@ impl FileSystem for Bridge {
 
     /// As `mv` does, it copies what cannot be renamed, and removes the source only then.
     async fn rename(&self, from: &Path, to: &Path) -> Result<()> {
+        if self.text.as_ref().is_some_and(|guard| guard.edits.rename(from, to)) {
+            return Ok(());
+        }
         match call("rename", [name(from), name(to)]) {
             Err(error) if is(&error, ErrorKind::CrossesDevices) => self.copy_tree(from, to).await?,
             renamed => return renamed.map(drop),
@@ -172,9 +200,9 @@ impl FileSystem for Bridge {
     }
 
     async fn copy(&self, from: &Path, to: &Path) -> Result<()> {
-        let (mode, existed) = (stat("stat", from)?.mode, self.exists(to).await?);
-        self.write_file(to, &self.read_file(from).await?).await?;
-        if existed { Ok(()) } else { self.chmod(to, mode).await }
+        let mode = stat("stat", from)?.mode;
+        write(to, &self.outgoing(&self.read_file(from).await?)?, mode)?;
+        if self.preserves_modes == Some(true) { self.chmod(to, mode).await } else { Ok(()) }
     }
 
     async fn symlink(&self, target: &Path, link: &Path) -> Result<()> {
@@ -194,6 +222,10 @@ impl FileSystem for Bridge {
     }
 
     async fn chmod(&self, path: &Path, mode: u32) -> Result<()> {
+        if self.text.is_some() && in_place::is_temporary(path) {
+            return Ok(());
+        }
+        let mode = if self.preserves_modes == Some(false) { umask::applied_to(mode) } else { mode };
         call("setattr", [name(path), mode.into()]).map(drop)
     }
 
@@ -223,7 +255,10 @@ impl Bridge {
                 }
                 Ok(())
             }
-            _ => self.copy(from, to).await,
+            _ => {
+                self.copy(from, to).await?;
+                self.chmod(to, stat("stat", from)?.mode).await
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A net under bashkit's text handling. Its variables and many of its commands hold only UTF-8, and
 //! put U+FFFD for other bytes. If that character leaves the shell and never came in, data was
-//! damaged, and the write is refused.
+//! damaged, and the line is halted.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -31,8 +31,8 @@ pub(super) fn note_source(source: &str) {
 
 pub(super) fn check(bytes: &[u8]) -> std::io::Result<()> {
     if !CAME_IN.load(Relaxed) && holds_replacement(bytes) {
-        return Err(std::io::Error::other(
-            "refused to write damaged data: bytes that are not UTF-8 passed through a variable or a text \
+        return Err(super::halt::halt(
+            "bash: refused to write damaged data: bytes that are not UTF-8 passed through a variable or a text \
              command (convert them with iconv, or use python3)",
         ));
     }

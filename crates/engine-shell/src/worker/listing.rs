@@ -25,7 +25,7 @@ impl Builtin for Ls {
             && !has('R', "--recursive");
         let files = Arc::new(Bridge { dots, ..Bridge::default() });
         let builder = settings::builder(ctx.cwd, ctx.env, &Arc::default()).fs(files);
-        let mut result = original(builder, "ls", ctx.args, b"").await?;
+        let mut result = original(builder, "ls", ctx.args, None).await?;
         if has('l', "--format=long") {
             let operands: Vec<_> = ctx.args.iter().filter(|arg| !arg.starts_with('-')).collect();
             let of_folder = result.exit_code == 0

@@ -10,14 +10,21 @@ use bashkit::{
 
 use super::stand_in::{leave_to_original, original};
 use super::substituted::Substituted;
-use super::{diff, long_head, settings, text, transfer};
+use super::{checked, diff, long_head, settings, text, transfer};
 
-pub(super) fn add_to(builder: BashBuilder, captures: &Arc<[String]>) -> BashBuilder {
-    transfer::add_to(text::add_to(builder, captures))
+/// `original` names a command that stays bashkit's own.
+pub(super) fn add_to(
+    builder: BashBuilder,
+    captures: &Arc<[String]>,
+    original: Option<&str>,
+) -> BashBuilder {
+    let builder = text::add_to(builder, captures, original);
+    transfer::add_to(checked::add_to(builder, captures, original))
         .builtin("bc", Box::new(super::bc::Bc))
         .builtin("diff", Box::new(diff::Diff))
         .builtin("ls", Box::new(super::listing::Ls))
         .builtin("rm", Box::new(super::removal::Rm))
+        .builtin("rmdir", Box::new(super::removal::Rmdir))
         .builtin("xxd", Box::new(Xxd))
         .command(long_head::NAME, long_head::LongHead)
         .command("seq", Seq)
@@ -42,7 +49,7 @@ impl Builtin for Xxd {
                 settings::builder(ctx.cwd, ctx.env, &Arc::default()),
                 "xxd",
                 &args,
-                stdin,
+                Some(stdin),
             )
             .await;
         }

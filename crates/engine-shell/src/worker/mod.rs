@@ -1,16 +1,23 @@
 //! What runs in the worker: bashkit, joined to the host.
 
+mod archive;
 mod bc;
 mod by_path;
+mod caps;
+mod checked;
 mod devices;
 mod diff;
 mod files;
 mod filters;
+mod halt;
+mod in_place;
 mod input;
 mod intact;
 mod listing;
 mod long_head;
 mod mended;
+mod operands;
+mod refused;
 mod removal;
 mod rewrite;
 mod settings;
@@ -20,8 +27,10 @@ mod substituted;
 mod text;
 mod tools;
 mod transfer;
+mod umask;
 mod variables;
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
@@ -98,9 +107,14 @@ impl Interpreter for Shell {
     }
 
     fn on_interrupt() {
-        if let Some(Some(flag)) = CANCEL.try_lock().as_deref() {
-            flag.store(true, Relaxed);
-        }
+        cancel();
+    }
+}
+
+/// Stops the running shell before its next command.
+fn cancel() {
+    if let Some(Some(flag)) = CANCEL.try_lock().as_deref() {
+        flag.store(true, Relaxed);
     }
 }
 
@@ -122,8 +136,9 @@ impl Setting {
 
     fn new_shell(&self, env: &Env) -> Bash {
         intact::start_afresh();
+        umask::start_afresh();
         let builder = settings::builder(&self.cwd, env, &self.captures);
-        mended::add_to(builder, &self.captures).build()
+        mended::add_to(builder, &self.captures, None).build()
     }
 }
 
@@ -191,6 +206,7 @@ async fn eval(job: EvalJob, setting: &Setting, kept: &mut Option<Session>) -> Re
     let before = setting.governed.then(|| variables::declare_exported(&session.bash));
     let ended = execute(&mut session.bash, &source, &setting.captures, ExecOptions::new()).await;
     if job.session {
+        umask::settle(&session.bash, &source);
         before.inspect(|before| variables::undo_denied(&mut session.bash, before));
         *kept = Some(session);
     }
@@ -210,13 +226,17 @@ async fn execute(
     intact::note_source(source);
     CANCEL.lock().insert(bash.cancellation_token()).store(false, Relaxed);
     let to = |stream| move |bytes: Vec<u8>| std::future::ready(emit(stream, &bytes));
-    match bash
-        .execute(&rewrite::source(source, captures))
+    let ended = bash
+        .execute(&rewrite::source(source, captures, false))
         .options(options)
         .stdout_fn(to(Stream::Stdout))
         .stderr_fn(to(Stream::Stderr))
-        .await
-    {
+        .await;
+    if let Some(reason) = halt::take_reason() {
+        let message = format!("{reason}\nbash: stopped, so that nothing works on a wrong result");
+        return Err(failed(FailureKind::Raised, &message));
+    }
+    match ended {
         Ok(result) => Ok(result.exit_code & 0xff),
         Err(bashkit::Error::Cancelled) => Ok(130),
         Err(bashkit::Error::Io(error)) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(141),
@@ -232,10 +252,16 @@ async fn execute(
 }
 
 fn emit(stream: Stream, bytes: &[u8]) -> bashkit::Result<()> {
+    let mut shown = Cow::Borrowed(bytes);
     if stream == Stream::Stdout {
         intact::check(bytes)?;
+    } else if halt::check().is_err() || caps::check(bytes).is_err() {
+        // What commands say as they unwind would only hide the reason.
+        return Ok(());
+    } else if let Ok(text) = str::from_utf8(bytes) {
+        shown = text.replace(operands::NO_PATH, "").into_bytes().into();
     }
-    Ok(host::write(stream, bytes).map_err(std::io::Error::from)?)
+    Ok(host::write(stream, &shown).map_err(std::io::Error::from)?)
 }
 
 fn failed(kind: FailureKind, message: &str) -> Reply {
@@ -255,10 +281,12 @@ fn is_unfinished(complaint: &str) -> bool {
 
 /// One operation of the host, with its failure as bashkit's commands report it.
 fn call<const N: usize>(op: &str, args: [Value; N]) -> bashkit::Result<Value> {
+    halt::check()?;
     host::call(op, args.into()).map_err(|error| match error {
         CallError::Os(errno) => {
             std::io::Error::new(std::io::Error::from(errno).kind(), errno).into()
         }
-        CallError::Tool(error) => std::io::Error::other(error).into(),
+        // A file that is too large for the shell.
+        CallError::Tool(error) => halt::halt(format!("bash: {error}")).into(),
     })
 }

@@ -4,11 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bashkit::hooks::{HookAction, ToolEvent};
 use bashkit::{Bash, BashBuilder, ExecutionLimits, MemoryLimits, SessionLimits};
 
 use super::files::Bridge;
 use super::stage::Captured;
 use super::tools::Tools;
+use super::{halt, operands, refused, umask};
 
 /// Far beyond what time and memory allow, and small enough for bashkit to add to.
 const PLENTY: usize = usize::MAX >> 8;
@@ -44,21 +46,37 @@ pub(super) fn builder<'e>(
     // Without an imaginary /etc or /proc.
     let builder = Bash::builder()
         .fs(Arc::new(Bridge { captures: captures.clone(), ..Bridge::default() }))
+        .before_tool(Box::new(guard))
         .before_tool(Box::new(super::devices::watch))
         .before_tool(Box::new({
             let captures = captures.clone();
             move |command| super::rewrite::watch(command, &captures)
         }))
         .builtin(super::rewrite::REFUSE, Box::new(super::rewrite::Refuse))
+        .builtin(halt::COMMAND, Box::new(halt::Halt))
+        .builtin(umask::COMMAND, Box::new(umask::Apply))
+        .command_resolver(Arc::new(refused::Fakes))
         .rootfs(false)
         .cwd(cwd);
     let builder = builder
         .limits(limits)
         .session_limits(SessionLimits::unlimited())
         .memory_limits(MemoryLimits::unlimited());
-    let builder = builder.builtin_filter(|name| !LEFT_OUT.contains(&name)).env("HOME", "/tmp");
+    let builder = builder
+        .builtin_filter(|name| !LEFT_OUT.contains(&name) && !refused::is_fake(name))
+        .env("HOME", "/tmp");
     let builder = captures
         .iter()
         .fold(builder.command("tools", Tools), |builder, word| builder.command(word, Captured));
     env.into_iter().fold(builder, |builder, (name, value)| builder.env(name, value))
+}
+
+/// Sees each command before it starts, whatever starts it.
+fn guard(mut command: ToolEvent) -> HookAction<ToolEvent> {
+    if let Err(error) = halt::check().and_then(|()| refused::check(&command.name, &command.args)) {
+        return HookAction::Cancel(error.to_string());
+    }
+    umask::keep_restoring(&command.name, &mut command.args);
+    operands::mark_empty(&command.name, &mut command.args);
+    HookAction::Continue(command)
 }

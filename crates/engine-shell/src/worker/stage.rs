@@ -19,7 +19,8 @@ struct Running(i64);
 
 impl Drop for Running {
     fn drop(&mut self) {
-        call("stage_drop", [self.0.into()]).ok();
+        // Not through `call`, since this must happen after a halt too.
+        runtime_worker::host::call("stage_drop", vec![self.0.into()]).ok();
     }
 }
 

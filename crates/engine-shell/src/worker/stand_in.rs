@@ -8,7 +8,7 @@ use bashkit::{
     BashBuilder, CommandContext, CommandStatus, ExecOptions, ExecResult, FileSystem, Result,
 };
 
-use super::settings;
+use super::{caps, settings};
 
 /// A command's arguments, or the result of a usage error or of `--help`.
 pub(super) fn parse<T: Parser>(
@@ -38,15 +38,22 @@ pub(super) async fn is_folder(fs: &dyn FileSystem, path: &Path) -> bool {
     fs.stat(path).await.is_ok_and(|found| found.file_type.is_dir())
 }
 
-/// bashkit does not lend out its commands, so the original is run in a shell of its own.
+/// bashkit does not lend out its commands, so the original is run in a shell of its own. If it
+/// reaches a cap, the line is halted.
 pub(super) async fn original(
     builder: BashBuilder,
     name: &str,
     args: &[String],
-    stdin: &[u8],
+    stdin: Option<&[u8]>,
 ) -> Result<ExecResult> {
-    let options = ExecOptions::new().positional(args.to_vec()).stdin(stdin.to_vec());
-    builder.build().exec_with_options(&format!("{name} \"$@\""), options).await
+    let mut options = ExecOptions::new().positional(args.to_vec());
+    if let Some(stdin) = stdin {
+        options = options.stdin(stdin.to_vec());
+    }
+    let result = builder.build().exec_with_options(&format!("{name} \"$@\""), options).await?;
+    caps::check(result.stderr.as_bytes())?;
+    caps::check_output(name, result.stdout.as_bytes())?;
+    Ok(result)
 }
 
 /// Leaves a streaming command's call to the [`original`], and passes on what that prints.
@@ -56,7 +63,7 @@ pub(super) async fn leave_to_original(
     stdin: &[u8],
 ) -> Result<CommandStatus> {
     let shell = settings::builder(ctx.cwd, ctx.env, &Arc::default());
-    let result = original(shell, name, ctx.args, stdin).await?;
+    let result = original(shell, name, ctx.args, Some(stdin)).await?;
     ctx.stdout.write_all(result.stdout.as_bytes()).await?;
     ctx.stderr.write_all(result.stderr.as_bytes()).await?;
     Ok(CommandStatus::with_code(result.exit_code))

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bashkit::{FileSystem, Result};
 
-use super::{call, files};
+use super::files;
 
 /// The temporary files, which go when this is dropped.
 pub(super) struct Substituted {
@@ -65,7 +65,8 @@ impl Substituted {
 impl Drop for Substituted {
     fn drop(&mut self) {
         for file in &self.files {
-            call("unlink", [files::name(Path::new(&file.path))]).ok();
+            // Not through `call`, since this must happen after a halt too.
+            runtime_worker::host::call("unlink", vec![files::name(Path::new(&file.path))]).ok();
         }
     }
 }

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use bashkit::clap::{self, Parser};
 use bashkit::{BashBuilder, Builtin, BuiltinContext, ExecResult, Result, async_trait};
 
+use super::files::Bridge;
+use super::operands::ends_in_dots;
 use super::settings;
 use super::stand_in::{is_folder, original, parse};
 
@@ -128,6 +130,9 @@ impl Transfer {
         to: &Path,
     ) -> Result<String> {
         let (fs, from) = (&*ctx.fs, ctx.cwd.join(source));
+        if self.0 == "mv" && ends_in_dots(source) {
+            return Ok(format!("mv: cannot move '{source}': Device or resource busy\n"));
+        }
         let onto_folder = is_folder(fs, to).await;
         if options.backup
             && !onto_folder
@@ -177,7 +182,9 @@ impl Transfer {
             if onto_folder { format!("{source}/.") } else { source.into() },
             to.display().to_string(),
         ]);
-        let builder = settings::builder(ctx.cwd, ctx.env, &Arc::default());
-        Ok(original(builder, "cp", &args, b"").await?.stderr.to_string())
+        let preserves_modes = Some(options.archive || options.preserve.is_some());
+        let files = Arc::new(Bridge { preserves_modes, ..Bridge::default() });
+        let builder = settings::builder(ctx.cwd, ctx.env, &Arc::default()).fs(files);
+        Ok(original(builder, "cp", &args, None).await?.stderr.to_string())
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value as Node;
 
-use super::{pipes, sharing, words};
+use super::{conditions, patterns, pipes, sharing, words};
 
 const MARK: &str = "runpen_mark_";
 
@@ -28,6 +28,8 @@ pub(super) struct Call<'n> {
 impl<'a> Marks<'a> {
     pub(super) fn find(text: &'a str, captures: &[String]) -> Option<Self> {
         let mut places = words::places(text);
+        places.extend(conditions::places(text));
+        places.extend(patterns::places(text));
         places.extend(pipes::places(text, captures));
         places.extend(sharing::places(text, captures));
         places.sort_by_key(|at| (at.start, at.end));
@@ -45,6 +47,11 @@ impl<'a> Marks<'a> {
     pub(super) fn marked(&self) -> String {
         self.spliced(|n| match self.text[self.places[n].clone()].chars().next() {
             None => format!("{MARK}{n}_=1 "),
+            Some('$') if self.text[self.places[n].clone()].starts_with("${") => {
+                format!("${{{MARK}{n}_")
+            }
+            // An operator of `[[ ]]` must stay, so the mark joins its operand.
+            Some('-') => format!("{}{MARK}{n}_", &self.text[self.places[n].clone()]),
             // The backslash stays inside quotes, and then this is no mark.
             Some('{' | '$') => format!("{MARK}{n}\\_"),
             Some(_) => format!("{MARK}{n}_"),
@@ -58,14 +65,27 @@ impl<'a> Marks<'a> {
     fn spliced(&self, new: impl Fn(usize) -> String) -> String {
         let (mut spliced, mut done) = (String::new(), 0);
         for (n, at) in self.places.iter().enumerate() {
-            spliced.extend([&self.text[done..at.start], &new(n)]);
-            done = at.end;
+            // An edit may have taken in the places after its own.
+            if at.start >= done {
+                spliced.extend([&self.text[done..at.start], &new(n)]);
+                done = at.end;
+            }
         }
         spliced + &self.text[done..]
     }
 
     pub(super) fn replace(&mut self, mark: usize, new: String) {
         self.edits[mark] = new;
+    }
+
+    /// Replaces a place together with the `length` bytes after it.
+    pub(super) fn replace_with_next(&mut self, mark: usize, length: usize, new: String) {
+        self.places[mark].end += length;
+        self.replace(mark, new);
+    }
+
+    pub(super) fn text_after(&self, mark: usize) -> &'a str {
+        &self.text[self.places[mark].end..]
     }
 
     /// Puts an assignment or a redirection before a command's name.

@@ -13,15 +13,20 @@ use serde_json::Value as Node;
 
 use super::marks::{Call, Marks, children, literal, names};
 use crate::worker::filters::{self, Reads};
+use crate::worker::halt::halt;
 use crate::worker::input::INHERITED;
 
 /// The name of [`Refuse`].
 pub(in crate::worker) const REFUSE: &str = "runpen-cannot-share";
+/// The command that one of these runs gets a copy of the input.
+const WRAPPERS: [&str; 6] = ["builtin", "command", "env", "nice", "nohup", "timeout"];
 
 pub(super) fn places(text: &str, captures: &[String]) -> Vec<Range<usize>> {
     let is_reader = |(word, at): &(&str, Range<usize>)| {
         let before = text[..at.start].trim_end();
-        (filters::is_filter(word) || captures.iter().any(|name| name == word))
+        (filters::is_filter(word)
+            || WRAPPERS.contains(word)
+            || captures.iter().any(|name| name == word))
             && (!before.ends_with('|') || before.ends_with("||"))
     };
     let mut places: Vec<_> = names(text).filter(is_reader).map(|(_, at)| at).collect();
@@ -145,7 +150,11 @@ impl Sharing<'_, '_> {
         let Some(name) = call.name else { return };
         input.has_returned |= name == "return";
         let is_function = self.reading_functions.contains(name);
-        if !is_function && filters::reads(name, &call.literal_args()) != Reads::Surely {
+        let is_wrapped = WRAPPERS.contains(&name) && self.wraps_a_reader(call);
+        if !is_function
+            && !is_wrapped
+            && filters::reads(name, &call.literal_args()) != Reads::Surely
+        {
             if self.captures.iter().any(|word| word == name) {
                 self.follow(input, false);
             }
@@ -154,7 +163,7 @@ impl Sharing<'_, '_> {
         self.follow(input, true);
         input.sure_readers += 1;
         input.is_always_read |= !input.in_branch && !input.has_returned;
-        let is_refusal = is_function || input.in_pipeline;
+        let is_refusal = is_function || is_wrapped || input.in_pipeline;
         let prefix = match (is_refusal, name) {
             (true, _) => format!("_=$({REFUSE} {name})"),
             (false, "read") => return,
@@ -165,6 +174,18 @@ impl Sharing<'_, '_> {
             }
         };
         input.waiting.extend(call.mark.map(|mark| Reader { mark, prefix, is_refusal }));
+    }
+
+    fn wraps_a_reader(&self, call: &Call) -> bool {
+        let written = |arg| self.marks.whole(arg).map_or(arg, |(_, was)| was);
+        let args: Vec<_> = call.literal_args().into_iter().map(|arg| arg.map(written)).collect();
+        let is_own = |arg: &str| arg.contains('=') || !arg.starts_with(char::is_alphabetic);
+        let start = args.iter().position(|arg| arg.is_some_and(|arg| !is_own(arg)));
+        match &args[start.unwrap_or(args.len())..] {
+            _ if matches!(args.first(), Some(Some("-v" | "-V"))) => false,
+            [Some(name), rest @ ..] => filters::reads(name, rest) == Reads::Surely,
+            _ => false,
+        }
     }
 
     /// Another command reads. Nothing is refused for one that may not.
@@ -220,10 +241,11 @@ impl Builtin for Refuse {
         if ctx.stdin_bytes().is_none_or(|input| input.is_empty() || input == INHERITED) {
             return Ok(ExecResult::default());
         }
-        Err(bashkit::Error::Execution(format!(
-            "{} reads from inside a function or a pipeline, so this shell would give the next \
+        Err(halt(format!(
+            "bash: {} reads from inside a function or a pipeline, or through another command, so this shell would give the next \
              command the same input again (read it outside, or give each its own)",
             ctx.args.concat()
-        )))
+        ))
+        .into())
     }
 }
