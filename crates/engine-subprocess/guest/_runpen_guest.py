@@ -24,6 +24,8 @@ def prepare(preload: "tuple[str, ...]") -> None:
     _runpen_driver.boot(own_event_loop=False)
     if sys.hexversion < 0x030D0000:
         sys.excepthook = _print_with_source
+    if sys.hexversion >= 0x030E0000:
+        _fork_by_default()
     for name in preload:
         try:
             __import__(name)
@@ -73,6 +75,15 @@ def _do(job: "dict[str, Any]", must_move: bool) -> "list[Any]":
     if sys.hexversion < 0x030C0000 and job.get("session") and channel.call("has_writers"):
         _flush_files()
     return reply
+
+
+def _fork_by_default() -> None:
+    """From Python 3.14 a process pool starts through a named socket, which few guests may make."""
+    from multiprocessing import context
+
+    # Unlike `set_start_method`, this leaves the guest free to choose another.
+    default: Any = vars(context)["_default_context"]
+    default._default_context = default.get_context("fork")
 
 
 def _print_with_source(kind: Any, error: Any, trace: Any) -> None:

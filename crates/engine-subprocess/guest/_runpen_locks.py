@@ -3,7 +3,6 @@
 They live in memory that forked processes share, so other start methods cannot use them.
 """
 
-import sys
 from typing import Any
 
 SEMAPHORE_BYTES = 64
@@ -32,5 +31,3 @@ def install() -> None:
 
     vars(_multiprocessing).update(SemLock=SemLock)
     multiprocessing.heap.Arena._dir_candidates.clear()  # type: ignore[attr-defined]
-    if sys.hexversion >= 0x030E0000:
-        multiprocessing.set_start_method("fork")

@@ -10,6 +10,7 @@ import warnings
 import _runpen_channel as channel
 
 MOST_DESCRIPTORS = 12
+PIDFD_OPEN = 434
 LANDLOCK_RESTRICT_SELF = 446
 CAPABILITY_HEADER = (ctypes.c_uint32 * 2)(0x20080522, 0)
 NO_CAPABILITIES = (ctypes.c_uint32 * 6)()
@@ -41,6 +42,9 @@ def fork_guests() -> None:
             child = _fork(descriptors[6])
             if child == 0:
                 orders.detach()
+                # A warden that hears nothing starts an interpreter anew. If this were left to the
+                # template, its death would leave two guests on one channel.
+                _tell(warden, 0)
                 try:
                     others = [warden, *forks, *(other for _, other in forks.values())]
                     _enter(limits, descriptors, others)
@@ -53,10 +57,11 @@ def fork_guests() -> None:
             if child < 0:
                 os.close(warden)
                 continue
-            process = os.pidfd_open(child)
+            # Some builds of Python lack `os.pidfd_open`.
+            process = _syscall(PIDFD_OPEN, child, 0)
+            _check(process)
             forks[process] = (child, warden)
             watched.register(process, select.POLLIN)
-            _tell(warden, 0)
 
 
 def _fork(pid_namespace: int) -> int:

@@ -2,6 +2,7 @@
 
 mod confinement;
 mod execute;
+mod fuse;
 #[path = "../../../../tests/processes.rs"]
 mod processes;
 mod runtimes;

@@ -191,3 +191,42 @@ async fn a_run_survives_a_template_that_dies_before_it_forks() {
     };
     assert_eq!(tokio::join!(printed(&workspace, RunArgs::code("print(2)")), kill).0, "2\n");
 }
+
+/// A workspace whose Python runs `code` once, in the template.
+fn preloading(folder: &Path, code: &str) -> runtime_core::Workspace {
+    let venv = Command::new("python3").args(["-m", "venv", "--without-pip"]).arg(folder).status();
+    assert!(venv.unwrap().success());
+    let version = std::fs::read_dir(folder.join("lib")).unwrap().next().unwrap().unwrap().path();
+    std::fs::write(version.join("site-packages/early.py"), code).unwrap();
+    let settings = Settings::default().program(folder.join("bin/python")).preload("early");
+    on(&SubprocessPool::new(Language::Python, settings)).build().unwrap()
+}
+
+async fn step(workspace: &runtime_core::Workspace, code: &str) -> runtime_core::EvalResult {
+    workspace.eval(Language::Python, EvalArgs::new(code).session("s")).await.unwrap()
+}
+
+#[tokio::test]
+async fn a_session_keeps_its_variables_on_a_python_without_pidfd_open() {
+    let folder = tempfile::tempdir().unwrap();
+    let workspace = preloading(folder.path(), "import os; vars(os).pop('pidfd_open', None)");
+    step(&workspace, "count = 0").await;
+    for count in 1..=20 {
+        let result = step(&workspace, "count += 1; count").await;
+        assert_eq!((result.value, result.session_reset), (Some(count.into()), false));
+    }
+}
+
+#[tokio::test]
+async fn a_session_whose_template_dies_as_it_forks_is_kept_or_said_to_be_reset() {
+    let folder = tempfile::tempdir().unwrap();
+    let dies = "import os; os.register_at_fork(after_in_parent=lambda: os._exit(1))";
+    let workspace = preloading(folder.path(), dies);
+    let mut is_set = false;
+    for _ in 0..20 {
+        let result = step(&workspace, "found = 'x' in globals(); x = 1; found").await;
+        assert!(result.session_reset || result.value == Some(is_set.into()), "{result:?}");
+        is_set = !result.session_reset;
+    }
+    assert!(is_set);
+}

@@ -1,7 +1,9 @@
 //! The bridge as a file system, for what no bind mount can show. One thread serves one guest.
 
+mod locks;
 mod nodes;
 mod tree;
+mod waiting;
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -13,13 +15,15 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use fuser::*;
+use locks::{Asker, Lock};
 use nodes::Nodes;
 use parking_lot::Mutex;
 use runtime_core::CancellationToken;
 use runtime_core::fs::{
-    Attributes, Errno, FileKind, Files, FsResult, Handle, Metadata, OpenOptions,
+    Attributes, Errno, FileKind, Files, FsResult, Handle, LockKind, Metadata, OpenOptions,
 };
 use tree::Tree;
+use waiting::{SharedLocks, Waiting};
 
 use crate::plan::Entry;
 
@@ -39,8 +43,16 @@ pub(super) fn serve(
 ) -> io::Result<()> {
     // fuser takes a buffer of over 16 MiB for each session, and uses little of it.
     crate::sys::map_large_blocks();
+    // The kernel has applied the guest's own.
+    files.set_umask(0);
     let tree = Tree::new(files, system, dropped);
-    let server = Server { tree, nodes: Mutex::new(Nodes::new()), listings: Mutex::default() };
+    let server = Server {
+        tree,
+        nodes: Mutex::new(Nodes::new()),
+        listings: Mutex::default(),
+        locks: SharedLocks::default(),
+        waiting: Waiting::default(),
+    };
     let run = || Session::from_fd(server, device, SessionACL::All, Config::default())?.run();
     std::thread::Builder::new().name("runpen-fuse".into()).spawn(run).map(drop)
 }
@@ -49,6 +61,8 @@ struct Server {
     tree: Tree,
     nodes: Mutex<Nodes>,
     listings: Mutex<(u64, HashMap<u64, Listing>)>,
+    locks: SharedLocks,
+    waiting: Waiting,
 }
 
 /// Answers with `$answer` if `$work` succeeds, and otherwise with its errno.
@@ -95,7 +109,30 @@ fn handle(file: FileHandle) -> Handle {
     Handle(file.0 as u32)
 }
 
+fn lock_kind(kind: LockType) -> LockKind {
+    match kind {
+        LockType::Read => LockKind::Shared,
+        LockType::Write => LockKind::Exclusive,
+        LockType::Unlock => LockKind::Unlocked,
+    }
+}
+
 impl Server {
+    fn asker(&self, node: INodeNo, file: FileHandle, owner: LockOwner) -> Asker {
+        Asker { node, owner, file: handle(file), path: self.path(node).ok() }
+    }
+
+    fn lock(&self, request: &Request, asker: Asker, lock: Lock, waits: bool, reply: ReplyEmpty) {
+        let (tree, locks) = (&self.tree, self.locks.clone());
+        let set =
+            tree.wait(async { locks.lock().await.set(&tree.files, &asker, lock.clone()).await });
+        answer!(reply, set, is_set => match (is_set, waits) {
+            (true, _) => reply.ok(),
+            (false, true) => self.waiting.start(tree, locks, request.request_id(), asker, lock, reply),
+            (false, false) => reply.error(fuser::Errno::EAGAIN),
+        });
+    }
+
     fn path(&self, node: INodeNo) -> FsResult<PathBuf> {
         self.nodes.lock().path(node)
     }
@@ -192,8 +229,16 @@ impl Server {
 
 impl Filesystem for Server {
     fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
-        let wanted = InitFlags::FUSE_ATOMIC_O_TRUNC | InitFlags::FUSE_AUTO_INVAL_DATA;
+        let wanted = InitFlags::FUSE_ATOMIC_O_TRUNC
+            | InitFlags::FUSE_AUTO_INVAL_DATA
+            | InitFlags::FUSE_POSIX_LOCKS
+            | InitFlags::FUSE_FLOCK_LOCKS;
         config.add_capabilities(wanted).map_err(|_| io::ErrorKind::Unsupported.into())
+    }
+
+    fn interrupt(&self, _: &Request, request: RequestId) -> Result<(), fuser::Errno> {
+        self.waiting.interrupt(request);
+        Ok(())
     }
 
     fn lookup(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
@@ -368,6 +413,81 @@ impl Filesystem for Server {
         answer!(reply, self.tree.wait(self.tree.files.sync(handle(file))), () => reply.ok());
     }
 
+    fn getlk(
+        &self,
+        _: &Request,
+        node: INodeNo,
+        file: FileHandle,
+        owner: LockOwner,
+        start: u64,
+        last: u64,
+        kind: LockType,
+        reply: ReplyLock,
+    ) {
+        let (asker, range) = (self.asker(node, file, owner), start..last.saturating_add(1));
+        let found = self.tree.wait(async {
+            self.locks.lock().await.conflict(&self.tree.files, &asker, range, lock_kind(kind)).await
+        });
+        let found = found.map(|kind| match kind {
+            LockKind::Shared => LockType::Read,
+            LockKind::Exclusive => LockType::Write,
+            LockKind::Unlocked => LockType::Unlock,
+        });
+        answer!(reply, found, kind => reply.locked(start, last, kind, 0));
+    }
+
+    fn setlk(
+        &self,
+        request: &Request,
+        node: INodeNo,
+        file: FileHandle,
+        owner: LockOwner,
+        start: u64,
+        last: u64,
+        kind: LockType,
+        _: u32,
+        waits: bool,
+        reply: ReplyEmpty,
+    ) {
+        let lock = Lock::Range(start..last.saturating_add(1), lock_kind(kind));
+        self.lock(request, self.asker(node, file, owner), lock, waits, reply);
+    }
+
+    fn flock(
+        &self,
+        request: &Request,
+        node: INodeNo,
+        file: FileHandle,
+        owner: LockOwner,
+        kind: LockType,
+        _: u32,
+        waits: bool,
+        reply: ReplyEmpty,
+    ) {
+        self.lock(
+            request,
+            self.asker(node, file, owner),
+            Lock::Whole(lock_kind(kind)),
+            waits,
+            reply,
+        );
+    }
+
+    fn flush(
+        &self,
+        _: &Request,
+        node: INodeNo,
+        _: FileHandle,
+        owner: LockOwner,
+        reply: ReplyEmpty,
+    ) {
+        let released = self.tree.wait(async {
+            self.locks.lock().await.release_owner(&self.tree.files, node, owner).await;
+            Ok(())
+        });
+        answer!(reply, released, () => reply.ok());
+    }
+
     fn release(
         &self,
         _: &Request,
@@ -378,11 +498,11 @@ impl Filesystem for Server {
         _: bool,
         reply: ReplyEmpty,
     ) {
-        self.nodes
-            .lock()
-            .handles(node)
-            .into_iter()
-            .for_each(|held| held.retain(|one| *one != handle(file)));
+        let is_last = self.nodes.lock().handles(node).is_none_or(|held| {
+            held.retain(|one| *one != handle(file));
+            held.is_empty()
+        });
+        self.locks.blocking_lock().release_file(&self.tree.files, node, handle(file), is_last);
         answer!(reply, self.tree.files.close(handle(file)), () => reply.ok());
     }
 

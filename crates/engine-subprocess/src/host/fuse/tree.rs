@@ -13,8 +13,8 @@ use crate::plan::{Entry, Kind};
 pub(super) struct Tree {
     pub(super) files: Arc<Files>,
     system: Vec<Entry>,
-    runtime: Handle,
-    dropped: CancellationToken,
+    pub(super) runtime: Handle,
+    pub(super) dropped: CancellationToken,
 }
 
 impl Tree {
