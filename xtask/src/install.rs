@@ -59,6 +59,14 @@ pub(crate) fn independence() -> Result<()> {
         .run()
 }
 
+/// The executable lacks the canary that `.cargo/config.toml` puts in the environment of its build.
+pub(crate) fn holds_no_environment(executable: &Path) -> Result<()> {
+    let canary = std::env::var("RUNPEN_BUILD_CANARY").context("run this as `cargo xtask`")?;
+    let holds_it = String::from_utf8_lossy(&fs::read(executable)?).contains(&canary);
+    ensure!(!holds_it, "{} holds the environment of its build", executable.display());
+    Ok(())
+}
+
 /// Runs code on each package, then on the command as installed from git.
 pub(crate) fn check() -> Result<()> {
     let place = std::env::temp_dir().join(format!("runpen-install-{}", std::process::id()));
@@ -77,6 +85,7 @@ fn outside(place: &Path) -> std::process::Command {
     let mut cargo = command("cargo");
     cargo.current_dir(place).env("CARGO_TARGET_DIR", target().join("outside"));
     cargo.env("CMAKE_TOOLCHAIN_FILE", root().join("crates/engine-deno/simde.cmake"));
+    cargo.env("RUSTC_WRAPPER", root().join("crates/engine-rustpython/rustc-wrapper"));
     cargo
 }
 

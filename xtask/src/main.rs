@@ -81,6 +81,7 @@ fn main() -> Result<()> {
             install::independence()?;
             new_engine::check()?;
             cargo("test")?.arg("--no-fail-fast").run()?;
+            install::holds_no_environment(&run::runpen()?)?;
             mcp_client::run()
         }
         Task::Lint => lint::all(),

@@ -22,9 +22,10 @@
 //! cargo update malachite-bigint@0.14.0 --precise 0.9.2
 //! ```
 //!
-//! `rustpython-vm` copies the environment of its build into the executable. This crate removes the
-//! module that would show it to guests, but whoever has the executable can read it: build with no
-//! secret in the environment.
+//! `rustpython-vm` copies the environment of its build into the executable, where anyone who has the
+//! file can read it. So the build fails if a variable looks like a secret. To keep the whole
+//! environment out, set `RUSTC_WRAPPER` to the script `rustc-wrapper` in this crate. The failure
+//! gives its path.
 
 mod boot;
 mod collector;
