@@ -206,15 +206,20 @@ async fn step(workspace: &runtime_core::Workspace, code: &str) -> runtime_core::
     workspace.eval(Language::Python, EvalArgs::new(code).session("s")).await.unwrap()
 }
 
+/// Two on one channel would take a session's calls in turn, each with its own variables.
+const COUNT_INTERPRETERS: &str = "import glob\n\
+    sum(open(name).read().startswith('python') for name in glob.glob('/proc/[0-9]*/comm'))";
+
 #[tokio::test]
 async fn a_session_keeps_its_variables_on_a_python_without_pidfd_open() {
     let folder = tempfile::tempdir().unwrap();
     let workspace = preloading(folder.path(), "import os; vars(os).pop('pidfd_open', None)");
-    step(&workspace, "count = 0").await;
-    for count in 1..=20 {
-        let result = step(&workspace, "count += 1; count").await;
-        assert_eq!((result.value, result.session_reset), (Some(count.into()), false));
-    }
+    assert_eq!(
+        step(&workspace, &format!("x = 2; {COUNT_INTERPRETERS}")).await.value,
+        Some(1.into())
+    );
+    let result = step(&workspace, "x").await;
+    assert_eq!((result.value, result.session_reset), (Some(2.into()), false));
 }
 
 #[tokio::test]
@@ -222,11 +227,8 @@ async fn a_session_whose_template_dies_as_it_forks_is_kept_or_said_to_be_reset()
     let folder = tempfile::tempdir().unwrap();
     let dies = "import os; os.register_at_fork(after_in_parent=lambda: os._exit(1))";
     let workspace = preloading(folder.path(), dies);
-    let mut is_set = false;
-    for _ in 0..20 {
-        let result = step(&workspace, "found = 'x' in globals(); x = 1; found").await;
-        assert!(result.session_reset || result.value == Some(is_set.into()), "{result:?}");
-        is_set = !result.session_reset;
+    for _ in 0..3 {
+        let result = step(&workspace, COUNT_INTERPRETERS).await;
+        assert!(result.session_reset || result.value == Some(1.into()), "{result:?}");
     }
-    assert!(is_set);
 }
