@@ -22,6 +22,8 @@ pub struct CallOptions {
     pub cwd: Option<PathBuf>,
     /// The limits to change. The rest are the workspace's.
     pub limits: Option<Limits>,
+    /// The umask that the guest starts with, in place of `0o022`.
+    pub umask: Option<u32>,
     /// Stops the guest, with the outcome `cancelled`.
     pub cancel: Option<CancellationToken>,
     /// Receives the output instead of the result.

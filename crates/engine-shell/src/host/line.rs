@@ -164,7 +164,15 @@ impl<'h> Line<'h> {
         let language =
             argv.first().and_then(|word| stages.language_of(word)).ok_or(Errno::ENOENT)?;
         let (env, scope) = (self.allowed(env).await, self.host.files().scope().clone());
-        let invocation = Invocation { stages, language, argv, env, cwd: cwd.into(), scope };
+        let invocation = Invocation {
+            stages,
+            language,
+            argv,
+            env,
+            cwd: cwd.into(),
+            scope,
+            umask: self.host.files().umask(),
+        };
         self.stages.lock().insert(id, Stage::start(invocation, self.news.clone()));
         Ok(true.into())
     }

@@ -23,6 +23,7 @@ pub(super) struct Invocation {
     pub(super) env: Env,
     pub(super) cwd: PathBuf,
     pub(super) scope: Scope,
+    pub(super) umask: u32,
 }
 
 enum Event {
@@ -84,7 +85,7 @@ impl Stage {
 
 /// An error is a usage error.
 async fn run(
-    Invocation { stages, language, argv, env, cwd, scope }: Invocation,
+    Invocation { stages, language, argv, env, cwd, scope, umask }: Invocation,
     shell: &Arc<ToShell>,
 ) -> Result<i32, String> {
     let Parsed { program, args, switches, dialect } = command_line::parse(language, &argv[1..])?;
@@ -104,6 +105,7 @@ async fn run(
     let mut call =
         RunArgs::new(program).args(args).stdin(stdin).cwd(cwd).dialect(dialect).sink(shell.clone());
     (call.switches, call.options.env, call.options.scope) = (switches, env, Some(scope));
+    call.options.umask = Some(umask);
     Ok(stages.run(language, call).await.map_err(|error| error.to_string())?.exit_code)
 }
 

@@ -35,6 +35,9 @@ impl Host {
         options: &CallOptions,
     ) -> Arc<Self> {
         options.collect.inspect(|&collect| files.scope().watch(collect));
+        if let Some(mask) = options.umask {
+            files.set_umask(mask);
+        }
         Arc::new(Self {
             collect: options.collect.map(|collect| (collect, SystemTime::now())),
             language,
