@@ -1,6 +1,7 @@
 //! The library as its users call it.
 
 mod policy;
+mod sqlite;
 mod stages;
 mod stubs;
 mod wasi;

@@ -97,3 +97,42 @@ async fn no_way_of_being_busy_outlasts_a_deadline() {
         assert_eq!(result.outcome, Outcome::TimedOut, "{busy}: {}", result.stderr_text());
     }
 }
+
+#[tokio::test]
+async fn a_growing_heap_is_collected_in_full_only_now_and_then() {
+    let workspace = runpen::builder().build().unwrap();
+    let code = "
+import csv, gc
+older = []
+gc.callbacks.append(lambda phase, info: phase == 'stop' and info['generation'] and older.append(1))
+rows = list(csv.DictReader(['a,b'] + ['1,2'] * 200_000))
+print(0 < len(older) < 12)";
+    assert_eq!(printed(&workspace, code).await, "True\n");
+}
+
+#[tokio::test]
+async fn cycles_that_outlive_a_young_collection_are_freed() {
+    let workspace = runpen::builder().limits(Limits::default().memory(48 << 20)).build().unwrap();
+    let code = "
+recent = [None] * 5000
+for n in range(500_000):
+    cycle = recent[n % 5000] = [bytes(400)]
+    cycle.append(cycle)";
+    assert_eq!(printed(&workspace, code).await, "");
+}
+
+#[tokio::test]
+async fn processor_time_leaves_out_another_guest_on_the_thread() {
+    let workspace = runpen::builder().build().unwrap();
+    let busy = "import time\nwhile time.process_time() < 0.5: pass";
+    let idle =
+        "import time; time.process_time(); time.sleep(0.6); print(time.process_time() < 0.3)";
+    assert_eq!(tokio::join!(printed(&workspace, idle), printed(&workspace, busy)).0, "True\n");
+}
+
+#[tokio::test]
+async fn a_zone_file_of_the_guests_own_is_refused() {
+    let workspace = runpen::builder().build().unwrap();
+    let result = workspace.run(Language::Python, RunArgs::code("1").env("TZ", "/w/zone")).await;
+    assert!(result.unwrap().stderr_text().contains("TZ names a file"));
+}

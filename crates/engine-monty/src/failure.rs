@@ -16,6 +16,7 @@ pub(crate) struct Origin {
 pub(crate) fn report(error: &MontyException, origins: &[Origin], unparsed: bool) -> Reply {
     let print = |text: &str| host::write(Stream::Stderr, format!("{text}\n").as_bytes()).ok();
     let from_compiler = error.traceback().last().is_some_and(|frame| frame.hide_frame_name);
+    let over_limit = error.message().is_some_and(|text| text.starts_with("memory limit exceeded"));
     let kind = match error.exc_type() {
         ExcType::SystemExit => {
             // Monty keeps only the text of an exception's argument.
@@ -27,7 +28,7 @@ pub(crate) fn report(error: &MontyException, origins: &[Origin], unparsed: bool)
             return Reply::Exited((code & 0xff) as i32);
         }
         ExcType::SyntaxError if unparsed || from_compiler => FailureKind::Syntax,
-        ExcType::MemoryError => FailureKind::Memory,
+        ExcType::MemoryError if over_limit => FailureKind::Memory,
         ExcType::ModuleNotFoundError => FailureKind::Import,
         _ => FailureKind::Raised,
     };
@@ -49,7 +50,9 @@ fn restore(mut frame: StackFrame, origins: &[Origin]) -> StackFrame {
     };
     frame.filename.clone_from(&origin.file);
     if let (Some(original), Some(shown)) = (&origin.original, &frame.preview_line)
-        && shown.contains(crate::tools::GLOBAL)
+        && [crate::tools::GLOBAL, crate::microseconds::DIRECTIVE]
+            .iter()
+            .any(|ours| shown.contains(ours))
     {
         let line = original.lines().nth((frame.start.line as usize).saturating_sub(1));
         (frame.preview_line, frame.hide_caret) = (line.map(Into::into), true);

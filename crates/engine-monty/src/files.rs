@@ -29,7 +29,7 @@ impl Appending {
             Some(open) if open.0 == path => open,
             _ => {
                 self.close();
-                self.0.insert((path.into(), open_file(path, APPEND)?))
+                self.0.insert((path.into(), open_file(path, APPEND & !O_CREAT)?))
             }
         };
         write(file, data)
@@ -61,6 +61,7 @@ pub(crate) fn serve(
         return Err(MontyException::new(ExcType::ValueError, Some(message.into())));
     }
     let wants_text = matches!(call, OsFunctionCall::ReadText(_));
+    let appends = matches!(call, OsFunctionCall::AppendText(_) | OsFunctionCall::AppendBytes(_));
     let performed = match call {
         OsFunctionCall::AppendText(args) => appending.append(&path, Value::String(args.data)),
         OsFunctionCall::AppendBytes(args) => appending.append(&path, Value::Bytes(args.data)),
@@ -72,6 +73,14 @@ pub(crate) fn serve(
     match (performed, destination) {
         (Ok(MontyObject::Bytes(content)), _) if wants_text => decode(content),
         (Ok(result), _) => Ok(result),
+        (Err(CallError::Os(Errno::ENOENT)), _) if appends => {
+            let problem =
+                "was moved or removed while open, and the monty engine holds only its path";
+            Err(MontyException::new(
+                ExcType::OSError,
+                Some(format!("{} {problem}", StringRepr(&path))),
+            ))
+        }
         (Err(error), None) => Err(os_error(error, StringRepr(&path))),
         (Err(error), Some(to)) => {
             Err(os_error(error, format_args!("{} -> {}", StringRepr(&path), StringRepr(&to))))

@@ -8,6 +8,7 @@ use runtime_core::engine::{Descriptor, EvalJob, FailureKind, Job, Reply, RunJob,
 use runtime_core::{Dialect, Env, Language, Map, Reach, Stream};
 use runtime_worker::{Interpreter, host};
 
+use crate::clock;
 use crate::convert::{self, Refusal};
 use crate::failure::{self, Origin};
 use crate::source::{self, Prepared};
@@ -110,6 +111,10 @@ impl Monty {
         prepared: &Prepared,
         inputs: Vec<(String, MontyObject)>,
     ) -> Result<MontyObject, Reply> {
+        if prepared.calls_timestamp {
+            clock::check_timestamps(&self.env)
+                .map_err(|error| failure::report(&error, &[], false))?;
+        }
         // The kernel enforces the limit. Told of it, Monty refuses a huge result without trying.
         let memory = host::limits().memory_for(Reach::Workspace).try_into().unwrap_or(usize::MAX);
         let tracker = || ResourceTracker::new(ResourceLimits::default().max_memory(memory));

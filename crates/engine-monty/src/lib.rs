@@ -17,10 +17,12 @@
 //! # }
 //! ```
 
+mod clock;
 mod convert;
 mod failure;
 mod files;
 mod interpreter;
+mod microseconds;
 mod source;
 mod step;
 mod tools;

@@ -1,9 +1,10 @@
 //! A guest's source, made ready for Monty.
 
 use ruff_python_ast::statement_visitor::{StatementVisitor, walk_stmt};
+use ruff_python_ast::token::{Token, TokenKind};
 use ruff_python_ast::{Alias, Stmt};
 
-use crate::tools;
+use crate::{microseconds, tools};
 
 /// The text of a file, or what is wrong with it.
 pub(crate) fn decode(content: Vec<u8>) -> Result<String, String> {
@@ -31,6 +32,8 @@ pub(crate) struct Prepared {
     pub(crate) code: String,
     /// Whether the last statement is an expression.
     pub(crate) has_value: bool,
+    /// Whether it calls a method `timestamp`.
+    pub(crate) calls_timestamp: bool,
     /// Why it does not parse.
     pub(crate) complaint: Option<String>,
 }
@@ -46,12 +49,14 @@ impl Prepared {
 
 /// Monty imports no host module, so imports of `tools` become assignments from a host object.
 pub(crate) fn prepare(text: &str) -> Prepared {
+    let text = &*microseconds::rewrite(text);
     let parsed = match ruff_python_parser::parse_module(text) {
         Ok(parsed) => parsed,
         Err(error) => {
             return Prepared {
                 code: text.into(),
                 has_value: false,
+                calls_timestamp: false,
                 complaint: Some(error.error.to_string()),
             };
         }
@@ -64,8 +69,16 @@ pub(crate) fn prepare(text: &str) -> Prepared {
     Prepared {
         code,
         has_value: parsed.suite().last().is_some_and(Stmt::is_expr_stmt),
+        calls_timestamp: text.contains("timestamp") && calls_timestamp(text, parsed.tokens()),
         complaint: None,
     }
+}
+
+fn calls_timestamp(text: &str, tokens: &[Token]) -> bool {
+    tokens.array_windows().any(|[dot, name, bracket]| {
+        (dot.kind(), bracket.kind()) == (TokenKind::Dot, TokenKind::Lpar)
+            && &text[name.as_tuple().1] == "timestamp"
+    })
 }
 
 struct Rewriter<'a> {

@@ -2,17 +2,16 @@
 
 use std::borrow::Cow;
 
-use chrono::{Datelike, TimeDelta, Timelike, Utc};
 use monty::{MontyRepl, ReplProgress, ReplStartError};
 use monty_types::{
     ExcType, ExtFunctionResult, MontyDate, MontyDateTime, MontyException, MontyObject,
-    MontyTimeZone, NameLookupResult, OsFunctionCall, PrintWriter, PrintWriterCallback,
+    NameLookupResult, OsFunctionCall, PrintWriter, PrintWriterCallback,
 };
 use runtime_core::{Env, Stream, Value};
 use runtime_worker::host;
 
-use crate::files;
 use crate::tools::{self, Tools};
+use crate::{clock, files};
 
 type Advance = Result<ReplProgress, Box<ReplStartError>>;
 
@@ -93,10 +92,10 @@ impl<'a> Step<'a> {
                 self.env.iter().map(|(name, value)| (text(name), text(value))).collect(),
             ),
             OsFunctionCall::DateToday => {
-                let MontyDateTime { year, month, day, .. } = now(None);
+                let MontyDateTime { year, month, day, .. } = clock::now(None, self.env)?;
                 MontyObject::Date(MontyDate { year, month, day })
             }
-            OsFunctionCall::DateTimeNow(zone) => MontyObject::DateTime(now(zone)),
+            OsFunctionCall::DateTimeNow(zone) => MontyObject::DateTime(clock::now(zone, self.env)?),
             other => files::serve(other, &mut self.appending)?,
         })
     }
@@ -126,23 +125,6 @@ fn system_exit(status: Option<&MontyObject>) -> MontyException {
         other => Some(other.to_string()),
     });
     MontyException::new(ExcType::SystemExit, text)
-}
-
-/// Local time is UTC.
-fn now(zone: Option<MontyTimeZone>) -> MontyDateTime {
-    let offset_seconds = zone.as_ref().map(|zone| zone.offset_seconds);
-    let now = Utc::now() + TimeDelta::seconds(offset_seconds.unwrap_or(0).into());
-    MontyDateTime {
-        year: now.year(),
-        month: now.month() as u8,
-        day: now.day() as u8,
-        hour: now.hour() as u8,
-        minute: now.minute() as u8,
-        second: now.second() as u8,
-        microsecond: now.timestamp_subsec_micros(),
-        offset_seconds,
-        timezone_name: zone.and_then(|zone| zone.name),
-    }
 }
 
 pub(crate) fn interruption() -> MontyException {

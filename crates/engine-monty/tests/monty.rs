@@ -85,3 +85,17 @@ async fn a_session_keeps_its_heap_through_a_timeout() {
     assert_eq!((stopped.outcome, stopped.session_reset), (Outcome::TimedOut, false));
     assert_eq!(step("a.append(2); len(b)", 30.0).await.value, Some(2.into()));
 }
+
+#[tokio::test]
+async fn a_timestamp_that_would_ignore_tz_is_refused() {
+    let code = "from datetime import datetime\nprint(f'{datetime(1970, 1, 2).timestamp()}')";
+    assert_eq!(printed(RunArgs::code(code).env("TZ", "Etc/UTC")).await, "86400.0\n");
+    let result = run(RunArgs::code(code).env("TZ", "Asia/Tokyo")).await;
+    assert!(result.stderr_text().contains("cannot honour TZ"), "{}", result.stderr_text());
+}
+
+#[tokio::test]
+async fn a_write_to_a_file_that_was_moved_is_an_error() {
+    let code = "import os\nf = open('/w/a', 'a')\nos.rename('/w/a', '/w/b')\nf.write('x')";
+    assert!(run(RunArgs::code(code)).await.stderr_text().contains("moved or removed while open"));
+}

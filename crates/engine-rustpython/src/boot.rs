@@ -25,6 +25,7 @@ const SYSTEM: &[Module] = modules![
     "_runpen_system" => "__init__.py",
     "_runpen_system.files" => "files.py",
     "_runpen_system.launch" => "launch.py",
+    "_runpen_system.local_time" => "local_time.py",
     "_runpen_system.paths" => "paths.py",
     "_runpen_system.process" => "process.py",
     "_runpen_system.status" => "status.py",

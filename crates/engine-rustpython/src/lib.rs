@@ -31,6 +31,7 @@ mod collector;
 mod compile;
 mod convert;
 mod interpreter;
+mod local_time;
 mod native;
 mod nesting;
 mod sort;

@@ -9,6 +9,7 @@ use rustpython_vm::function::{ArgBytesLike, FuncArgs, PosArgs};
 use rustpython_vm::{PyObjectRef, PyResult, VirtualMachine};
 
 use crate::convert::{self, Refusal};
+use crate::local_time;
 
 pub(crate) fn module(vm: &VirtualMachine) -> PyResult {
     let bases = vec![vm.ctx.exceptions.exception_type.to_owned()];
@@ -23,7 +24,7 @@ pub(crate) fn module(vm: &VirtualMachine) -> PyResult {
             written.map_err(|errno| os_error(errno, vm))
         })
     };
-    let members: [(&str, PyObjectRef); 12] = [
+    let members: [(&str, PyObjectRef); 16] = [
         ("check_json", vm.new_function("check_json", crate::nesting::check_json).into()),
         ("builtin", vm.new_function("builtin", builtin).into()),
         ("exit", vm.new_function("_exit", exit).into()),
@@ -35,6 +36,10 @@ pub(crate) fn module(vm: &VirtualMachine) -> PyResult {
             vm.new_function("compile_for_value", crate::compile::for_value).into(),
         ),
         ("finalise", vm.new_function("finalise", crate::collector::finalise).into()),
+        ("localtime", vm.new_function("localtime", local_time::localtime).into()),
+        ("mktime", vm.new_function("mktime", local_time::mktime).into()),
+        ("set_zone", vm.new_function("set_zone", local_time::set_zone).into()),
+        ("strftime", vm.new_function("strftime", local_time::strftime).into()),
         ("text_writer", vm.new_function("text_writer", text_writer).into()),
         ("urandom", vm.new_function("urandom", urandom).into()),
         ("write_stdout", writer(Stream::Stdout).into()),

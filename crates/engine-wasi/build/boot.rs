@@ -65,6 +65,7 @@ pub(crate) fn snapshot(module: &Module, linked: &Linked, mut files: Tree) -> Res
     python.run("guest/boot.py")?;
     python.call::<_, ()>("runpen_seal", SPARE_HEAP_BYTES)?;
     python.call::<_, ()>("runpen_renew_pools", ())?;
+    python.call::<_, ()>("runpen_reset_collector", ())?;
     let memory = python.memory.data(&python.store)[STACK_BYTES..].to_vec();
 
     python.call::<_, ()>("runpen_interrupt", ())?;

@@ -4,7 +4,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::CStr;
 
-use wasmtime::{Result, bail};
+use lang_python::local_time::{Zone, strftime};
+use wasmtime::{Result, bail, ensure, error::Context};
 
 use crate::abi::{self, STATIC_BUFFER, Syscall};
 use crate::library::Tree;
@@ -28,7 +29,7 @@ impl BuildHost {
     pub(crate) fn serve(
         &mut self,
         call: Syscall,
-        [a, b, c, ..]: [i64; abi::SYSCALL_ARGUMENTS],
+        [a, b, c, d, ..]: [i64; abi::SYSCALL_ARGUMENTS],
         memory: &mut [u8],
     ) -> Result<i64> {
         use Syscall as S;
@@ -40,7 +41,7 @@ impl BuildHost {
             Ok(result)
         };
         let stat = |memory: &mut [u8], mode: u32, size: usize| {
-            put(memory, b, &abi::stat_struct(mode, 0, 0, size as u64, 0, 0))
+            put(memory, b, &abi::stat_struct(mode, 0, 0, size as u64, [0; 3]))
         };
         self.handles += 1;
         match call {
@@ -110,11 +111,28 @@ impl BuildHost {
             S::Pause => return Ok(i32::MAX.into()),
             S::LinuxErrno => return Ok(abi::linux_errno(a)),
             S::Clock | S::ClockResolution => put(memory, b, &abi::timespec_struct(1)),
+            S::LocalTime => {
+                let seconds = i64::from_le_bytes(memory[a as usize..][..8].try_into()?);
+                let time = Zone::default().localtime(seconds).context("the year is too large")?;
+                put(memory, STATIC_BUFFER.into(), &[time.zone.as_bytes(), &[0]].concat());
+                put(memory, b, &abi::tm_struct(&time, STATIC_BUFFER));
+                return Ok(b);
+            }
+            S::FormatTime => {
+                let (time, _) = abi::read_tm(memory[d as usize..][..abi::TM_BYTES].try_into()?);
+                let format = memory[c as usize..].iter().step_by(4).copied();
+                let format: Vec<_> = format.take_while(|&byte| byte != 0).collect();
+                let mut text = Vec::new();
+                ensure!(strftime(&format, &time, &Zone::default(), &mut text, b as usize - 1));
+                put(memory, a, &abi::wide_text(&text));
+                return Ok(text.len() as i64);
+            }
             S::Entropy => memory[a as usize..][..b as usize].fill(1),
             // Every request of the driver is answered with a marshalled `None`.
             S::Call => return Ok(1),
             S::Take => put(memory, a, b"N"),
             S::Close | S::CloseDir | S::ReadDir | S::Control | S::IsTerminal | S::Time => {}
+            S::SetZone | S::SqliteCause => {}
             _ => bail!("the interpreter used {call:?} while it booted"),
         }
         Ok(0)

@@ -17,6 +17,7 @@ use wasmtime::{Result, bail, error::Context};
 
 use crate::abi::{STACK_BYTES, STATIC_BUFFER, STATIC_BUFFER_BYTES, SYSCALL_ARGUMENTS, SYSCALLS};
 use crate::object::{Object, evaluate};
+use crate::patches::{PARSER_OVERFLOW, SQLITE_HEADER_CHECK};
 use crate::rewrite::Rewrite;
 
 /// The global that counts down to the next pause. The one before it is the stack pointer.
@@ -24,13 +25,32 @@ pub(crate) const FUEL_GLOBAL: u32 = 1;
 const PAGE_BYTES: u32 = 1 << 16;
 /// What each object runs at start-up, in this order.
 const INITIALISERS: [&str; 2] = ["__wasm_apply_data_relocs", "_initialize"];
-/// Functions that the host serves although no object exports them.
-const INTERNAL: [&str; 2] = ["__wasilibc_random", "unixRandomness"];
+/// Functions that are called, replaced or patched by name, although no object exports them.
+const INTERNAL: &[&str] = &[
+    PARSER_OVERFLOW,
+    SQLITE_HEADER_CHECK,
+    "_PyGC_Collect",
+    "__wasilibc_random",
+    "dotlockCheckReservedLock",
+    "dotlockLock",
+    "dotlockUnlock",
+    "isDate",
+    "sqlite3NotPureFunc",
+    "sqlite3_errcode",
+    "sqlite3_errmsg",
+    "sqlite3_result_error_nomem",
+    "sqlite3_stricmp",
+    "sqlite3_value_text",
+    "unixCheckReservedLock",
+    "unixFileSize",
+    "unixLock",
+    "unixRandomness",
+    "unixRead",
+    "unixUnlock",
+    "unixWrite",
+];
 /// What C code calls before it recurses.
 const STACK_CHECKS: [&str; 2] = ["_Py_CheckRecursiveCall", "Py_EnterRecursiveCall"];
-/// Only SQLite takes the address of these, and only to make and remove a lock folder, which a
-/// killed guest would leave behind. It gets the bridge's advisory locks in their place.
-const BY_ADDRESS: [(&str, &str); 2] = [("mkdir", "sqlite_lock"), ("rmdir", "sqlite_unlock")];
 
 pub(crate) struct Linked {
     pub(crate) module: Vec<u8>,
@@ -83,7 +103,7 @@ pub(crate) fn link(objects: &[Vec<u8>], overriding: usize) -> Result<Linked> {
         .map(|object| linker.resolve_globals(object, &functions))
         .collect::<Result<Vec<_>>>()?;
 
-    let stack_checks = STACK_CHECKS.map(|name| linker.number(linker.functions[name]));
+    let number_of = |name| linker.number(linker.functions[name]);
     let (mut types, mut declared, mut code) =
         (TypeSection::new(), FunctionSection::new(), CodeSection::new());
     let (mut exports, mut names) = (ExportSection::new(), BTreeMap::new());
@@ -95,18 +115,19 @@ pub(crate) fn link(objects: &[Vec<u8>], overriding: usize) -> Result<Linked> {
             first_type: bases.ty,
             functions: &functions[index],
             globals: &globals[index],
-            stack_checks,
+            stack_checks: STACK_CHECKS.map(number_of),
+            parser_overflow: number_of(PARSER_OVERFLOW),
+            sqlite_header_check: number_of(SQLITE_HEADER_CHECK),
         };
         for ty in &object.types {
             types.ty().func_type(&rewrite.func_type(ty.clone())?);
         }
-        for (ty, body) in object.function_types[imported..].iter().zip(&object.bodies) {
+        let defined = object.function_types[imported..].iter().zip(&object.bodies);
+        for (number, (ty, body)) in (bases.function..).zip(defined) {
             declared.function(bases.ty + ty);
-            code.function(&rewrite.body(&object.types[*ty as usize], body)?);
+            code.function(&rewrite.body(number, &object.types[*ty as usize], body)?);
         }
-        for &(local, name) in
-            object.function_names.iter().filter(|(local, _)| *local as usize >= imported)
-        {
+        for (name, local) in object.defined_names() {
             names.insert(linker.number((index, local)), name);
         }
         for (offset, bytes) in &object.data {
@@ -196,9 +217,7 @@ impl<'a> Linker<'a> {
             }
             next.memory = next.memory.next_multiple_of(16.max(1 << object.memory_alignment));
             bases.push(next);
-            for &(name, local) in
-                object.function_exports.iter().filter(|(name, _)| !INITIALISERS.contains(name))
-            {
+            for (name, local) in symbols(object).filter(|(name, _)| !INITIALISERS.contains(name)) {
                 let winner = *functions.entry(name).or_insert((index, local));
                 if winner != (index, local) {
                     originals.insert(name, (index, local));
@@ -245,11 +264,8 @@ impl<'a> Linker<'a> {
     /// What each function index of `object` becomes.
     fn resolve_functions(&mut self, object: usize) -> Vec<u32> {
         let own = &self.objects[object];
-        let internal =
-            own.function_names.iter().copied().filter(|(_, name)| INTERNAL.contains(name));
-        let named = own.function_exports.iter().map(|&(name, local)| (local, name)).chain(internal);
-        let served: HashMap<u32, &str> =
-            named.filter(|(_, name)| syscall_number(name).is_some()).collect();
+        let served = symbols(own).filter(|(name, _)| syscall_number(name).is_some());
+        let served: HashMap<u32, &str> = served.map(|(name, local)| (local, name)).collect();
         let count = own.function_types.len() as u32;
         let resolve = |local: u32| {
             let import = self.objects[object].function_imports.get(local as usize).copied();
@@ -320,7 +336,6 @@ impl<'a> Linker<'a> {
 
     /// The address of a function: its place in the table.
     fn slot(&mut self, name: &str, functions: &[Vec<u32>]) -> Result<u32> {
-        let name = BY_ADDRESS.iter().find(|(from, _)| *from == name).map_or(name, |(_, to)| to);
         let &(object, local) =
             self.functions.get(name).with_context(|| format!("nothing defines {name}"))?;
         let number = functions[object][local as usize];
@@ -330,6 +345,12 @@ impl<'a> Linker<'a> {
         });
         Ok(place as u32 + 1)
     }
+}
+
+/// The functions of an object that can be named, each with its index there.
+fn symbols<'a>(object: &Object<'a>) -> impl Iterator<Item = (&'a str, u32)> {
+    let internal = object.defined_names().filter(|(name, _)| INTERNAL.contains(name));
+    object.function_exports.iter().copied().chain(internal)
 }
 
 fn constant(globals: &[Option<u32>], index: u32) -> Result<u32> {

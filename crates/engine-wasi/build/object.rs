@@ -38,6 +38,12 @@ impl<'a> Object<'a> {
         Ok(object)
     }
 
+    /// The name and index of each function that it defines, exported or not.
+    pub(crate) fn defined_names(&self) -> impl Iterator<Item = (&'a str, u32)> {
+        let named = self.function_names.iter().map(|&(index, name)| (name, index));
+        named.filter(|&(_, index)| index as usize >= self.function_imports.len())
+    }
+
     fn read(&mut self, payload: Payload<'a>) -> Result<()> {
         match payload {
             Payload::TypeSection(types) => {

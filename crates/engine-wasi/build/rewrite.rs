@@ -7,6 +7,8 @@ use wasm_encoder::{BlockType, Function, Instruction};
 use wasmparser::{FuncType, FunctionBody, Operator};
 use wasmtime::Result;
 
+use crate::patches;
+
 const FRAME_BYTES: i32 = 64;
 
 pub(crate) struct Rewrite<'a> {
@@ -15,17 +17,28 @@ pub(crate) struct Rewrite<'a> {
     /// `None` is the stack pointer.
     pub(crate) globals: &'a [Option<u32>],
     pub(crate) stack_checks: [u32; 2],
+    pub(crate) parser_overflow: u32,
+    pub(crate) sqlite_header_check: u32,
 }
 
 impl Rewrite<'_> {
     /// CPython guards recursion by looking at its C stack, but a function that keeps all its
     /// variables in locals takes little or none, and would recurse until the machine's stack ran out.
     /// Each such function is given a frame.
-    pub(crate) fn body(&mut self, ty: &FuncType, body: &FunctionBody<'_>) -> Result<Function> {
+    pub(crate) fn body(
+        &mut self,
+        number: u32,
+        ty: &FuncType,
+        body: &FunctionBody<'_>,
+    ) -> Result<Function> {
         let operators = body.get_operators_reader()?.into_iter();
-        let code = operators
+        let mut code = operators
             .map(|operator| Ok(self.instruction(operator?)?))
             .collect::<Result<Vec<_>>>()?;
+        patches::deepen_parser(&mut code, self.parser_overflow)?;
+        if number == self.sqlite_header_check {
+            patches::accept_wal_databases(&mut code)?;
+        }
         let checks = code.iter().any(
             |one| matches!(one, Instruction::Call(callee) if self.stack_checks.contains(callee)),
         );

@@ -2,14 +2,18 @@
 
 import hashlib
 import hmac
+import operator
 import os
 import posix
 import sys
+import time
 from collections.abc import Callable
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
 call: Callable[..., Any] = vars(sys)["_runpen_call"]
+cpu_time_ns: Callable[[], int] = vars(sys).pop("cpu_time")
+_get_clock_info = time.get_clock_info
 
 # See last_value.wat. This is CO_NESTED, which `compile` accepts and ignores.
 KEEP_LAST_VALUE = 0x10
@@ -26,7 +30,11 @@ def install() -> None:
     vars(sys.modules["_runpen"]).update(call=call, ToolError=ToolError)
     del sys.modules[__name__]
     for module in (os, posix):
-        vars(module).update(chmod=chmod, fchmod=fchmod, umask=umask)
+        vars(module).update(chmod=chmod, fchmod=fchmod, umask=umask, times=times)
+    os.DirEntry.inode = inode  # type: ignore[method-assign, assignment]
+    vars(time).update(process_time=cpu_time, process_time_ns=cpu_time_ns)
+    vars(time).update(thread_time=cpu_time, thread_time_ns=cpu_time_ns)
+    vars(time).update(get_clock_info=get_clock_info)
     os.supports_fd.add(chmod)
     vars(hashlib)["pbkdf2_hmac"] = pbkdf2_hmac
 
@@ -63,8 +71,31 @@ def fchmod(fd: int, mode: int) -> None:
 
 
 def umask(mask: int) -> int:
-    """Return the mask of new files' permissions. The bridge's cannot be changed."""
-    return 0o022
+    """Set the mask of new files' permissions, and return the one before."""
+    return int(call("umask", operator.index(mask) & 0o777))
+
+
+def inode(entry: os.DirEntry[Any]) -> int:
+    """Return the inode of the entry."""
+    return entry.stat(follow_symlinks=False).st_ino
+
+
+def cpu_time() -> float:
+    """Return the seconds of processor time that this program has used."""
+    return cpu_time_ns() / 1e9
+
+
+def times() -> os.times_result:
+    """Return the processor time used, all as user time, and the time since a fixed moment."""
+    return os.times_result((cpu_time(), 0.0, 0.0, 0.0, time.monotonic()))
+
+
+def get_clock_info(name: Any) -> Any:
+    """Get information of the given clock."""
+    if name not in ("process_time", "thread_time"):
+        return _get_clock_info(name)
+    source = "clock_gettime(CLOCK_THREAD_CPUTIME_ID)"
+    return SimpleNamespace(adjustable=False, implementation=source, monotonic=True, resolution=1e-9)
 
 
 def pbkdf2_hmac(

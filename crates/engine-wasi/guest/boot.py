@@ -116,8 +116,9 @@ def boot() -> None:
 
     engine.install()
     import _runpen_driver as driver
-    from _runpen_driver import quick_print
+    from _runpen_driver import quick_print, time_zone
 
+    time_zone.install(vars(sys).pop("set_zone"))
     for_value = functools.partial(driver.execute.compile_source, flags=engine.KEEP_LAST_VALUE)
     vars(driver.evaluate).update(_compile=for_value)
     warm_library()

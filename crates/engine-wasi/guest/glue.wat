@@ -1,7 +1,7 @@
 ;; The C that this engine would write, had it a C compiler for WebAssembly: the way from Python to
 ;; the host, and the few library functions that differ here. The linker resolves the imports.
 (module
-  (@dylink.0 (mem-info (memory 96 4)))
+  (@dylink.0 (mem-info (memory 160 4)))
   (import "env" "memory" (memory 0))
   (import "env" "__memory_base" (global $data i32))
   (import "GOT.mem" "errno" (global $errno i32))
@@ -9,12 +9,15 @@
   (import "GOT.func" "python_call" (global $python_call i32))
 
   (import "GOT.func" "python_write" (global $python_write i32))
+  (import "GOT.func" "python_set_zone" (global $python_set_zone i32))
+  (import "GOT.func" "python_cpu_time" (global $python_cpu_time i32))
+  (import "GOT.mem" "PyExc_ValueError" (global $value_error i32))
   (import "env" "runpen_call" (func $host_call (param i32 i32) (result i32)))
   (import "env" "runpen_pause" (func $host_pause (result i32)))
   (import "env" "runpen_take" (func $host_take (param i32)))
   (import "env" "runpen_linux_errno" (func $linux_errno (param i32) (result i32)))
-  (import "env" "runpen_lock" (func $host_lock (param i32) (result i32)))
-  (import "env" "runpen_unlock" (func $host_unlock (param i32) (result i32)))
+  (import "env" "runpen_set_zone" (func $host_set_zone (param i32) (result i32)))
+  (import "env" "runpen_cpu_time" (func $host_cpu_time (result i64)))
   (import "env" "malloc" (func $malloc (param i32) (result i32)))
   (import "env" "calloc" (func $calloc (param i32 i32) (result i32)))
   (import "env" "free" (func $free (param i32)))
@@ -39,6 +42,8 @@
   (import "env" "PySys_SetObject" (func $set_in_sys (param i32 i32) (result i32)))
   (import "env" "PyTuple_GetItem" (func $item (param i32 i32) (result i32)))
   (import "env" "PyErr_Clear" (func $clear_error))
+  (import "env" "PyErr_SetString" (func $raise (param i32 i32)))
+  (import "env" "PyLong_FromLongLong" (func $new_long (param i64) (result i32)))
   (import "env" "PyLong_FromSsize_t" (func $new_int (param i32) (result i32)))
   (import "env" "PyUnicode_AsUTF8AndSize" (func $utf8 (param i32 i32) (result i32)))
   (import "env" "PyUnicode_GetLength" (func $text_length (param i32) (result i32)))
@@ -51,7 +56,10 @@
 
   ;; The data: a PyMethodDef at 0, the entry point at 16, the function that raises the host's
   ;; failures at 20, an empty environment at 24, a length at 28, this text at 32, a second
-  ;; PyMethodDef at 64 with its name at 80, and the real `sys.stdout.write` at 88.
+  ;; PyMethodDef at 64 with its name at 80, and the real `sys.stdout.write` at 88. Two more
+  ;; are at 96 and 128, each followed by its name.
+  (data (offset (i32.add (global.get $data) (i32.const 112))) "set_zone\00")
+  (data (offset (i32.add (global.get $data) (i32.const 144))) "cpu_time\00")
   (data (offset (i32.add (global.get $data) (i32.const 80))) "write\00")
   (data (offset (i32.add (global.get $data) (i32.const 32))) "there is no dynamic linking\00")
 
@@ -86,6 +94,19 @@
     (call $clear_error)
     (call $call1 (i32.load offset=88 (global.get $data)) (local.get $text)))
 
+  ;; `set_zone(tz)`, which takes bytes. The host answers with what is wrong, or a null pointer.
+  (func (export "python_set_zone") (param $self i32) (param $tz i32) (result i32)
+    (local $complaint i32)
+    (if (i32.eqz (local.tee $tz (call $bytes_data (local.get $tz)))) (then (return (i32.const 0))))
+    (if (local.tee $complaint (call $host_set_zone (local.get $tz)))
+      (then
+        (call $raise (i32.load (global.get $value_error)) (local.get $complaint))
+        (return (i32.const 0))))
+    (call $new_int (i32.const 0)))
+
+  ;; `cpu_time()`, in nanoseconds.
+  (func (export "python_cpu_time") (param i32 i32) (result i32) (call $new_long (call $host_cpu_time)))
+
   ;; What every function calls when the fuel runs out. It returns more.
   (func (export "runpen_refuel") (result i32) (call $host_pause))
 
@@ -105,9 +126,6 @@
 
   (func (export "__wasilibc_initialize_environ")
     (i32.store (global.get $environ) (i32.add (global.get $data) (i32.const 24))))
-
-  (func (export "sqlite_lock") (param i32 i32) (result i32) (call $host_lock (local.get 0)))
-  (func (export "sqlite_unlock") (param i32) (result i32) (call $host_unlock (local.get 0)))
 
   (func (export "dlopen") (param i32 i32) (result i32) (i32.const 0))
   (func (export "dlerror") (result i32) (i32.add (global.get $data) (i32.const 32)))
@@ -136,18 +154,24 @@
   (func (export "runpen_run") (param i32) (result i32) (call $run_string (local.get 0)))
   (func (export "runpen_interrupt") (call $set_interrupt))
 
-  ;; Starts the interpreter, with `python_call` in `sys` under `$name` and `python_write` under "write".
+  ;; Fills in the PyMethodDef at this offset of the data, and puts the function in `sys`.
+  (func $define (param $method i32) (param $name i32) (param $function i32) (param $flags i32) (result i32)
+    (local.set $method (i32.add (global.get $data) (local.get $method)))
+    (i32.store (local.get $method) (local.get $name))
+    (i32.store offset=4 (local.get $method) (local.get $function))
+    (i32.store offset=8 (local.get $method) (local.get $flags))
+    (call $set_in_sys (local.get $name) (call $new_function (local.get $method) (i32.const 0) (i32.const 0))))
+
+  ;; Starts the interpreter, with the functions above in `sys`: `python_call` is under `$name`.
   (func (export "runpen_start") (param $config i32) (param $name i32) (result i32)
     (if (call $initialize (local.get $config)) (then (return (i32.const -1))))
-    (i32.store (global.get $data) (local.get $name))
-    (i32.store offset=4 (global.get $data) (global.get $python_call))
-    (i32.store offset=8 (global.get $data) (i32.const 1 (; METH_VARARGS ;)))
-    (i32.store offset=64 (global.get $data) (i32.add (global.get $data) (i32.const 80)))
-    (i32.store offset=68 (global.get $data) (global.get $python_write))
-    (i32.store offset=72 (global.get $data) (i32.const 8 (; METH_O ;)))
-    (drop (call $set_in_sys (i32.add (global.get $data) (i32.const 80))
-      (call $new_function (i32.add (global.get $data) (i32.const 64)) (i32.const 0) (i32.const 0))))
-    (call $set_in_sys (local.get $name) (call $new_function (global.get $data) (i32.const 0) (i32.const 0))))
+    (call $define (i32.const 0) (local.get $name) (global.get $python_call) (i32.const 1 (; METH_VARARGS ;)))
+    (i32.or (call $define (i32.const 64) (i32.add (global.get $data) (i32.const 80))
+      (global.get $python_write) (i32.const 8 (; METH_O ;))))
+    (i32.or (call $define (i32.const 96) (i32.add (global.get $data) (i32.const 112))
+      (global.get $python_set_zone) (i32.const 8 (; METH_O ;))))
+    (i32.or (call $define (i32.const 128) (i32.add (global.get $data) (i32.const 144))
+      (global.get $python_cpu_time) (i32.const 4 (; METH_NOARGS ;)))))
 
   ;; Takes what `boot.py` left under that name: three functions, and a list of objects to make immortal.
   ;; Then makes room on the heap.

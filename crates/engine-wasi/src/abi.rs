@@ -1,5 +1,7 @@
 //! What the guest's C library and the host agree on. The build script shares this file.
 
+use lang_python::local_time::Tm;
+
 /// Where the guest finds its standard library.
 pub(crate) const HOME: &str = "/.python";
 
@@ -22,7 +24,12 @@ macro_rules! syscalls {
 
 syscalls! {
     Call = "runpen_call", Take = "runpen_take", Pause = "runpen_pause", LinuxErrno = "runpen_linux_errno",
-    Lock = "runpen_lock", Unlock = "runpen_unlock",
+    SqliteLock = "unixLock" | "dotlockLock", SqliteUnlock = "unixUnlock" | "dotlockUnlock",
+    SqliteReserved = "unixCheckReservedLock" | "dotlockCheckReservedLock",
+    SqliteRead = "unixRead", SqliteWrite = "unixWrite", SqliteSize = "unixFileSize",
+    SqliteCause = "runpen_sqlite_cause", SqliteConvertTime = "runpen_convert_time",
+    SetZone = "runpen_set_zone", LocalTime = "localtime_r", UniversalTime = "gmtime_r",
+    MakeTime = "mktime", FormatTime = "wcsftime", CpuTime = "runpen_cpu_time",
     Open = "open", OpenNoMode = "__wasilibc_open_nomode", OpenAt = "openat", Close = "close",
     Read = "read", Write = "write", ReadAt = "pread", WriteAt = "pwrite",
     Seek = "lseek", Tell = "__wasilibc_tell", Sync = "fsync" | "fdatasync",
@@ -75,29 +82,54 @@ pub(crate) fn linux_errno(wasi: i64) -> i64 {
 /// `O_CREAT` in the flags of `open`.
 pub(crate) const O_CREAT: i64 = 0x1000;
 
-/// wasi-libc's `struct stat`. Times are nanoseconds since the epoch.
+/// wasi-libc's `struct stat`. The times of access, modification and status change are
+/// nanoseconds since the epoch.
 pub(crate) fn stat_struct(
     mode: u32,
     device: u64,
     inode: u64,
     size: u64,
-    accessed: i64,
-    modified: i64,
+    times: [i128; 3],
 ) -> [u8; 120] {
     const BLOCK_BYTES: u64 = 8192;
-    let [accessed, modified] = [accessed, modified].map(timespec_struct);
     let words = [device, inode, 1, mode.into(), 0, 0, size, BLOCK_BYTES, size.div_ceil(512)];
     let mut stat = [0; 120];
     stat[..72].copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
-    stat[72..].copy_from_slice([accessed, modified, modified].as_flattened());
+    stat[72..].copy_from_slice(times.map(timespec_struct).as_flattened());
     stat
 }
 
 /// wasi-libc's `struct timespec`.
-pub(crate) fn timespec_struct(nanos: i64) -> [u8; 16] {
-    const SECOND: i64 = 1_000_000_000;
-    (i128::from(nanos.rem_euclid(SECOND)) << 64 | i128::from(nanos.div_euclid(SECOND) as u64))
-        .to_le_bytes()
+pub(crate) fn timespec_struct(nanos: i128) -> [u8; 16] {
+    const SECOND: i128 = 1_000_000_000;
+    (nanos.rem_euclid(SECOND) << 64 | i128::from(nanos.div_euclid(SECOND) as u64)).to_le_bytes()
+}
+
+/// How much of wasi-libc's `struct tm` is used.
+pub(crate) const TM_BYTES: usize = 44;
+
+/// wasi-libc's `struct tm`, with the name of its zone at the address `zone`.
+pub(crate) fn tm_struct(time: &Tm, zone: u32) -> Vec<u8> {
+    let Tm { year, month, day, hour, minute, second, weekday, year_day, is_dst, offset, .. } =
+        *time;
+    [second, minute, hour, day, month, year, weekday, year_day, is_dst, offset, zone as i32]
+        .map(i32::to_le_bytes)
+        .concat()
+}
+
+/// The reverse of [`tm_struct`].
+pub(crate) fn read_tm(bytes: &[u8; TM_BYTES]) -> (Tm, u32) {
+    let [second, minute, hour, day, month, year, weekday, year_day, is_dst, offset, address] =
+        std::array::from_fn(|index| i32::from_le_bytes(bytes.as_chunks().0[index]));
+    let zone = String::new();
+    let time =
+        Tm { year, month, day, hour, minute, second, weekday, year_day, is_dst, offset, zone };
+    (time, address as u32)
+}
+
+/// ASCII text as a string of `wchar_t`, with its terminator.
+pub(crate) fn wide_text(text: &[u8]) -> Vec<u8> {
+    text.iter().chain(&[0]).flat_map(|&byte| u32::from(byte).to_le_bytes()).collect()
 }
 
 /// wasi-libc's `struct dirent`, from the type bits of `st_mode`. A listing has no inodes.

@@ -1,4 +1,4 @@
-//! What runpen's Python engines share: the guest-side driver, written once.
+//! What runpen's Python engines share: the guest-side driver, and local time.
 //!
 //! An engine supplies a module `_runpen` (see `python/_runpen.pyi`), makes [`DRIVER`] importable,
 //! and calls `_runpen_driver.boot(..)` once. Then `_runpen_driver.main(job)` takes each
@@ -10,6 +10,7 @@
 //! assert!(package.file_name().starts_with("<runpen"));
 //! ```
 
+pub mod local_time;
 #[cfg(feature = "marshal")]
 pub mod marshal;
 
@@ -53,6 +54,7 @@ pub const DRIVER: &[Module] = driver![
     "quick_print",
     "shutdown",
     "thread_pool",
+    "time_zone",
     "tool_calls",
     "tools",
     "values"

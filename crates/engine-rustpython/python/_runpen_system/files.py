@@ -4,7 +4,6 @@ from _operator import index
 
 from _runpen import call
 
-from . import process
 from .status import on_path
 
 TYPE_CHECKING = False
@@ -24,7 +23,7 @@ O_DIRECTORY, O_NOFOLLOW, O_CLOEXEC, O_SYNC = 0o200000, 0o400000, 0o2000000, 0o40
 
 
 def open(path: "Any", flags: int, mode: int = 0o777, *, dir_fd: "int | None" = None) -> "Any":
-    return on_path("open", path, index(flags), process.masked(mode), dir_fd=dir_fd)
+    return on_path("open", path, index(flags), index(mode) & 0o7777, dir_fd=dir_fd)
 
 
 def close(fd: int) -> None:

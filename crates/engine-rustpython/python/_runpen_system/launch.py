@@ -11,6 +11,8 @@ from typing import Any
 
 import _runpen
 
+from . import local_time
+
 FrozenImporter = _frozen_importlib.FrozenImporter
 LIBRARY = sys.path[0]
 # Each of these makes booting and every fork slower, so they are only the commonest.
@@ -25,6 +27,7 @@ def boot() -> None:
     _install_importers()
     _install_builtins()
     _guard_json()
+    local_time.install()
     sys.orig_argv = []
     vars(_thread).update(start_new_thread=_no_thread, start_joinable_thread=_no_thread, RLock=RLock)
     name = f"_sysconfigdata_{sys.abiflags}_{sys.platform}_{sys.implementation._multiarch}"
@@ -32,8 +35,9 @@ def boot() -> None:
     vars(settings).update(build_time_vars={"ABIFLAGS": sys.abiflags, "EXT_SUFFIX": ".so"})
 
     import _runpen_driver as driver
-    from _runpen_driver import quick_print
+    from _runpen_driver import quick_print, time_zone
 
+    time_zone.install(native.set_zone)
     quick_print.install(native.text_writer(sys.stdout.write))
     vars(driver.evaluate).update(_compile=_compile_for_value)
     vars(driver.failures).update(OURS=(*driver.failures.OURS, "_frozen_importlib", "runpy"))

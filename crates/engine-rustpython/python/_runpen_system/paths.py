@@ -21,6 +21,7 @@ __all__ = [
 ]
 
 F_OK, X_OK, W_OK, R_OK = 0, 1, 2, 4
+MAX_NANOS = 2**63 - 1
 
 
 def access(path: "Any", mode: int, *, follow_symlinks: bool = True, **unused: object) -> bool:
@@ -46,7 +47,7 @@ def getcwdb() -> bytes:
 
 
 def mkdir(path: "Any", mode: int = 0o777, *, dir_fd: "int | None" = None) -> None:
-    on_path("mkdir", path, process.masked(mode), dir_fd=dir_fd)
+    on_path("mkdir", path, index(mode) & 0o7777, dir_fd=dir_fd)
 
 
 def rmdir(path: "Any", *, dir_fd: "int | None" = None) -> None:
@@ -126,11 +127,13 @@ def utime(
     dir_fd: "int | None" = None,
     follow_symlinks: bool = True,
 ) -> None:
+    now = (time.time_ns(),) * 2
     if times is not None:
         if ns is not None:
             raise ValueError("utime: you may specify either 'times' or 'ns' but not both")
         ns = tuple(int(when // 1) * 10**9 + int(when % 1 * 1e9) for when in times)
-    accessed, modified = ns or (time.time_ns(),) * 2
+    # As Linux does, this keeps the nearest time that can be stored.
+    accessed, modified = (max(-MAX_NANOS, min(index(at), MAX_NANOS)) for at in ns or now)
     _set(path, dir_fd, None, accessed, modified, not follow_symlinks)
 
 

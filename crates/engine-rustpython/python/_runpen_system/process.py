@@ -23,8 +23,6 @@ error = OSError
 _native: "Any" = _runpen
 urandom, strerror, _exit = _native.urandom, _native.strerror, _native.exit
 
-_umask = 0o022
-
 
 def _record(name: str, fields: str) -> "Any":
     """A tuple with named fields."""
@@ -53,14 +51,8 @@ def abort() -> None:
     _exit(134)
 
 
-def umask(mask: int, /) -> int:
-    global _umask
-    previous, _umask = _umask, index(mask) & 0o777
-    return previous
-
-
-def masked(mode: int) -> "Any":
-    return index(mode) & ~_umask
+def umask(mask: int, /) -> "Any":
+    return _runpen.call("umask", index(mask) & 0o777)
 
 
 def putenv(name: bytes, value: bytes = b"", /) -> None:

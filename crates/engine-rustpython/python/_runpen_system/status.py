@@ -22,11 +22,11 @@ class stat_result(tuple):  # type: ignore[type-arg]
         property(itemgetter(at)) for at in range(7)
     )
     st_atime = property(lambda self: self.st_atime_ns / 1e9)
-    st_mtime = st_ctime = property(lambda self: self.st_mtime_ns / 1e9)
-    st_ctime_ns = property(lambda self: self.st_mtime_ns)
+    st_mtime = property(lambda self: self.st_mtime_ns / 1e9)
+    st_ctime = property(lambda self: self.st_ctime_ns / 1e9)
     st_blocks = property(lambda self: (self[6] + 511) // 512)
     st_blksize = 4096
-    st_rdev = st_atime_ns = st_mtime_ns = 0
+    st_rdev = st_atime_ns = st_mtime_ns = st_ctime_ns = 0
 
     def __repr__(self) -> str:
         names = (*FIELDS, "st_atime", "st_mtime", "st_ctime")
@@ -75,10 +75,10 @@ def on_path(op: str, path: "Any", *args: object, dir_fd: "int | None" = None) ->
 
 
 def _result(fields: "list[int]") -> stat_result:
-    mode, inode, device, size, accessed, modified, _ = fields
-    seconds = modified // 10**9
-    result = stat_result((mode, inode, device, 1, 0, 0, size, accessed // 10**9, seconds, seconds))
-    result.st_atime_ns, result.st_mtime_ns = accessed, modified
+    mode, inode, device, size, accessed, modified, changed = fields
+    seconds = accessed // 10**9, modified // 10**9, changed // 10**9
+    result = stat_result((mode, inode, device, 1, 0, 0, size, *seconds))
+    result.st_atime_ns, result.st_mtime_ns, result.st_ctime_ns = accessed, modified, changed
     return result
 
 

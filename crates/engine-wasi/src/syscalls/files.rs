@@ -1,9 +1,9 @@
 //! Calls on an open file.
 
 use std::io::SeekFrom;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
-use runtime_core::fs::{Attributes, Errno, Metadata, OpenOptions, nanos_of, time_from_nanos};
+use runtime_core::fs::{Attributes, Errno, Metadata, OpenOptions};
 
 use super::{Answer, Args, Call, handle};
 use crate::abi::{self, Syscall};
@@ -34,6 +34,24 @@ pub(super) fn open_options(flags: i64, mode: i64) -> OpenOptions {
 
 pub(super) fn unsigned(number: i64) -> Result<u64, Errno> {
     number.try_into().map_err(|_| Errno::EINVAL)
+}
+
+/// Nanoseconds since the epoch. A file's time can be further from it than an `i64` of them reaches.
+fn wide_nanos(time: SystemTime) -> i128 {
+    match time.duration_since(SystemTime::UNIX_EPOCH) {
+        Ok(after) => after.as_nanos() as i128,
+        Err(before) => -(before.duration().as_nanos() as i128),
+    }
+}
+
+fn system_time(seconds: i64, nanos: i64) -> Option<SystemTime> {
+    let whole = Duration::from_secs(seconds.unsigned_abs());
+    let whole = match seconds {
+        ..0 => SystemTime::UNIX_EPOCH.checked_sub(whole)?,
+        _ => SystemTime::UNIX_EPOCH.checked_add(whole)?,
+    };
+    let nanos = u64::try_from(nanos).ok().filter(|&nanos| nanos < 1_000_000_000)?;
+    whole.checked_add(Duration::from_nanos(nanos))
 }
 
 impl Call<'_> {
@@ -99,15 +117,9 @@ impl Call<'_> {
     }
 
     pub(super) fn put_stat(&mut self, address: i64, found: Metadata) -> Answer {
-        let Metadata { kind, size, mode, device, inode, accessed, modified, .. } = found;
-        let stat = abi::stat_struct(
-            kind.mode_bits() | mode,
-            device,
-            inode,
-            size,
-            nanos_of(accessed),
-            nanos_of(modified),
-        );
+        let Metadata { kind, size, mode, device, inode, accessed, modified, changed, .. } = found;
+        let times = [accessed, modified, changed].map(wide_nanos);
+        let stat = abi::stat_struct(kind.mode_bits() | mode, device, inode, size, times);
         self.memory.put(address, &stat)
     }
 
@@ -119,9 +131,7 @@ impl Call<'_> {
             Ok(match if address == 0 { (0, NOW) } else { self.memory.time(address + offset)? } {
                 (_, NOW) => Some(SystemTime::now()),
                 (_, OMIT) => None,
-                (seconds, nanos) => Some(time_from_nanos(
-                    seconds.saturating_mul(1_000_000_000).saturating_add(nanos),
-                )),
+                (seconds, nanos) => Some(system_time(seconds, nanos).ok_or(Errno::EINVAL)?),
             })
         };
         Ok(Attributes { mode: None, accessed: time(0)?, modified: time(16)? })

@@ -26,20 +26,38 @@ impl Memory<'_> {
         self.0.get_mut(span(address, length)).ok_or(FAULT)
     }
 
+    pub(super) fn array<const N: usize>(&self, address: i64) -> Answer<[u8; N]> {
+        self.bytes(address, N as i64)?.try_into().map_err(|_| FAULT)
+    }
+
     pub(super) fn int(&self, address: i64) -> Answer {
-        Ok(i32::from_le_bytes(self.bytes(address, 4)?.try_into().map_err(|_| FAULT)?).into())
+        Ok(i32::from_le_bytes(self.array(address)?).into())
+    }
+
+    pub(super) fn long(&self, address: i64) -> Answer {
+        self.array(address).map(i64::from_le_bytes)
     }
 
     /// The seconds and the fraction of a `timespec` or a `timeval`.
     pub(super) fn time(&self, address: i64) -> Answer<(i64, i64)> {
-        let seconds = i64::from_le_bytes(self.bytes(address, 8)?.try_into().map_err(|_| FAULT)?);
-        Ok((seconds, self.int(address + 8)?))
+        Ok((self.long(address)?, self.int(address + 8)?))
+    }
+
+    /// A C string no longer than a path.
+    pub(super) fn text(&self, address: i64) -> Answer<&CStr> {
+        let rest = self.0.get(address as u32 as usize..).ok_or(FAULT)?;
+        CStr::from_bytes_until_nul(&rest[..rest.len().min(PATH_MAX)])
+            .map_err(|_| Failure(libc::ENAMETOOLONG))
     }
 
     pub(super) fn path(&self, address: i64) -> Answer<&Path> {
+        Ok(OsStr::from_bytes(self.text(address)?.to_bytes()).as_ref())
+    }
+
+    /// Up to `max_length` characters of a string of `wchar_t` that holds ASCII.
+    pub(super) fn wide_text(&self, address: i64, max_length: usize) -> Answer<Vec<u8>> {
         let rest = self.0.get(address as u32 as usize..).ok_or(FAULT)?;
-        let text = CStr::from_bytes_until_nul(&rest[..rest.len().min(PATH_MAX)]);
-        Ok(OsStr::from_bytes(text.map_err(|_| Failure(libc::ENAMETOOLONG))?.to_bytes()).as_ref())
+        Ok(rest.iter().step_by(4).copied().take(max_length).take_while(|&byte| byte != 0).collect())
     }
 
     /// Returns 0, as most calls do.

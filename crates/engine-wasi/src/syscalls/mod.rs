@@ -1,21 +1,25 @@
 //! The C library's system calls, served by the bridge. Every argument comes from the guest.
 
+mod cpu;
 mod driver;
 mod files;
+mod local_time;
 mod memory;
 mod paths;
+mod sqlite;
 mod time;
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use cpu::CpuClock;
+use lang_python::local_time::Zone;
 use memory::Memory;
 use runtime_core::engine::{Host, Job, Reply};
 use runtime_core::fs::{Errno, Handle};
 
-use crate::abi::{self, STATIC_BUFFER, STATIC_BUFFER_BYTES, SYSCALL_ARGUMENTS, SYSCALLS, Syscall};
+use crate::abi::{self, SYSCALL_ARGUMENTS, SYSCALLS, Syscall};
 use crate::image::FACTS;
 
 /// How many turns of its loops a guest makes between pauses: about a tenth of a millisecond's worth.
@@ -45,8 +49,9 @@ pub(crate) struct Process {
     interrupted: bool,
     exchange: driver::Exchange,
     listings: paths::Listings,
-    /// The database files that SQLite has locked, by the name of their lock.
-    locks: HashMap<PathBuf, Handle>,
+    databases: sqlite::Databases,
+    zone: Zone,
+    cpu: CpuClock,
     /// The monotonic clock's zero, so that it tells nothing of the host.
     started: Option<Instant>,
     /// When it last yielded, or began its job.
@@ -57,11 +62,12 @@ impl Process {
     pub(crate) fn begin(&mut self, job: Job, host: Arc<Host>) {
         (self.host, self.interrupted, self.exchange) =
             (Some(host), false, driver::Exchange::new(job));
-        self.resumed = Some(Instant::now());
+        self.cpu.start_job(*self.resumed.insert(Instant::now()));
     }
 
     pub(crate) fn end(&mut self) -> Option<Reply> {
         self.host = None;
+        self.cpu.stop();
         std::mem::take(&mut self.exchange).reply
     }
 
@@ -99,18 +105,23 @@ pub(crate) async fn serve(
     }
     // Fuel does not count the host's work, so every call looks at the clock.
     if process.resumed.is_some_and(|resumed| resumed.elapsed() > SLICE) {
-        tokio::task::yield_now().await;
+        process.cpu.during(pin!(tokio::task::yield_now())).await;
         process.resumed = Some(Instant::now());
         process.pass_on_interrupt(memory);
     }
     let mut call = Call { process, host: &host, memory: Memory(memory) };
-    let answer = match syscall {
-        S::Read | S::Write => call.transfer(syscall, args).await,
-        S::Call => call.request(args).await,
-        _ => match call.answer_at_once(syscall, args) {
-            Some(answer) => answer,
-            None => Box::pin(call.answer(syscall, args)).await,
-        },
+    let answer = match call.answer_at_once(syscall, args) {
+        Some(answer) => answer,
+        None => {
+            let mut cpu = call.process.cpu;
+            let answer = match syscall {
+                S::Read | S::Write => cpu.during(pin!(call.transfer(syscall, args))).await,
+                S::Call => cpu.during(pin!(call.request(args))).await,
+                _ => cpu.during(Box::pin(call.answer(syscall, args)).as_mut()).await,
+            };
+            call.process.cpu = cpu;
+            answer
+        }
     };
     let Err(Failure(errno)) = answer else { return Ok(answer.unwrap_or_default()) };
     if errno == libc::EINTR {
@@ -120,6 +131,7 @@ pub(crate) async fn serve(
     call.memory.0[FACTS.errno..][..4].copy_from_slice(&errno.to_le_bytes());
     Ok(match syscall {
         S::OpenDir | S::ReadDir | S::GetDir | S::RealPath | S::IsTerminal => 0,
+        S::LocalTime | S::UniversalTime | S::FormatTime => 0,
         S::ClockSleep | S::Hang => errno.into(),
         _ => -1,
     })
@@ -134,11 +146,19 @@ impl Call<'_> {
         Some(match syscall {
             S::Pause => Ok(FUEL.into()),
             S::Take => self.take(a),
-            S::Close => self.host.close(handle(a)).map(|()| 0).map_err(Failure::from),
+            S::Close => {
+                self.process.databases.forget(self.host.files(), handle(a));
+                self.host.close(handle(a)).map(|()| 0).map_err(Failure::from)
+            }
             S::Control => self.control(a, b),
             S::ReadDir => self.next_entry(a),
             S::CloseDir => self.process.listings.close(a),
             S::Clock | S::ClockResolution | S::Time | S::TimeOfDay => self.clock(syscall, args),
+            S::CpuTime => Ok(self.process.cpu.read().as_nanos() as i64),
+            S::SetZone | S::LocalTime | S::UniversalTime | S::MakeTime | S::SqliteConvertTime => {
+                self.convert_time(syscall, args)
+            }
+            S::SqliteCause => self.database_failure(a),
             S::Entropy => self.entropy(a, b),
             // This build of SQLite would seed itself with zeros.
             S::SqliteEntropy => self.entropy(c, b).map(|_| b),
@@ -164,6 +184,13 @@ impl Call<'_> {
             | S::TruncateFile
             | S::StatFile
             | S::SetFileTimes => self.on_file(syscall, args).await,
+            S::SqliteLock
+            | S::SqliteUnlock
+            | S::SqliteReserved
+            | S::SqliteRead
+            | S::SqliteWrite
+            | S::SqliteSize => self.on_database(syscall, args).await,
+            S::FormatTime => self.format_time(args).await,
             _ => self.on_path(syscall, args).await,
         }
     }
@@ -183,8 +210,7 @@ impl Call<'_> {
     /// `strerror`, which only ever sees Linux's numbers.
     fn error_text(&mut self, errno: i64) -> Answer {
         let text = std::io::Error::from_raw_os_error(errno as i32).to_string();
-        let text = text.split(" (os error").next().unwrap_or_default();
-        self.memory.put_text(STATIC_BUFFER.into(), STATIC_BUFFER_BYTES as i64, text.as_bytes())
+        self.put_static(text.split(" (os error").next().unwrap_or_default())
     }
 }
 

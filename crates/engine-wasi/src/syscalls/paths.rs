@@ -61,9 +61,7 @@ impl Call<'_> {
             S::Symlink => (S::SymlinkAt, [CWD, b, a, 0]),
             S::SymlinkAt => (S::SymlinkAt, [b, c, a, 0]),
             S::ReadLink => (S::ReadLinkAt, [CWD, a, b, c]),
-            S::Truncate | S::RealPath | S::OpenDir | S::ChangeDir | S::Lock | S::Unlock => {
-                (syscall, [CWD, a, b, 0])
-            }
+            S::Truncate | S::RealPath | S::OpenDir | S::ChangeDir => (syscall, [CWD, a, b, 0]),
             S::GetDir => {
                 return self.memory.put_text(
                     a,
@@ -119,10 +117,6 @@ impl Call<'_> {
                 let limit = self.host.limits().memory_for(Reach::Workspace);
                 return self.process.listings.add(files.read_dir(path).await?, limit);
             }
-            S::Lock => self.lock(path).await,
-            S::Unlock => {
-                self.process.locks.remove(&path).map_or(Ok(()), |file| self.host.close(file))
-            }
             _ => Err(Errno::ENOSYS),
         }?;
         Ok(0)
@@ -136,19 +130,6 @@ impl Call<'_> {
         };
         let dirent = abi::dirent_struct(entry.kind.mode_bits(), entry.name.as_encoded_bytes());
         self.memory.put(STATIC_BUFFER.into(), &dirent).map(|_| STATIC_BUFFER.into())
-    }
-
-    /// In place of making the folder `DATABASE.lock`, locks the database itself.
-    async fn lock(&mut self, name: PathBuf) -> Result<(), Errno> {
-        if self.process.locks.contains_key(&name) {
-            return Err(Errno::EEXIST);
-        }
-        let file = self.host.files().open(name.with_extension(""), OpenOptions::READ).await?;
-        match self.host.files().try_lock(file).await {
-            Ok(true) => drop(self.process.locks.insert(name, file)),
-            refused => return self.host.close(file).and(refused).and(Err(Errno::EEXIST)),
-        }
-        Ok(())
     }
 
     fn path_at(&self, folder: i64, address: i64) -> Answer<PathBuf> {

@@ -16,7 +16,7 @@ impl Call<'_> {
         match syscall {
             Syscall::Clock => {
                 let now = self.now(self.memory.int(a)?);
-                self.memory.put(b, &timespec_struct(now))
+                self.memory.put(b, &timespec_struct(now.into()))
             }
             Syscall::ClockResolution => self.memory.put(b, &timespec_struct(1)),
             Syscall::TimeOfDay => {

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from typing import Any
 
 from . import evaluate, execute, failures, home, preloaded, program, shutdown, tools
@@ -28,9 +29,9 @@ def main(job: "dict[str, Any]") -> "list[Any]":
     kind = job["job"]
     reply: list[Any] = ["done"]
     if kind != "finish":
-        if job["env"] is not None:
-            _set_environment(job["env"])
         try:
+            if job["env"] is not None:
+                _set_environment(job["env"])
             reply = program.run(job) if kind == "run" else evaluate.evaluate(job)
         except BaseException as error:
             reply = failures.report(error)
@@ -44,7 +45,11 @@ def main(job: "dict[str, Any]") -> "list[Any]":
 
 
 def _set_environment(env: "dict[str, str]") -> None:
+    zone = None
     if os.environ:
+        zone = os.environ.get("TZ")
         os.environ.clear()
     for name, value in env.items():
         os.environ[name] = value
+    if env.get("TZ") != zone:
+        time.tzset()

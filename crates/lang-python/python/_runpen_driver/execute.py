@@ -7,7 +7,7 @@ import sys
 from types import CodeType, ModuleType
 from typing import Any
 
-from .failures import mark_unparsed
+from .failures import is_too_complex, mark_unparsed
 
 CO_COROUTINE = 0x80
 TOP_LEVEL_AWAIT = _ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -32,12 +32,9 @@ def compile_source(source: Any, name: str, flags: int = 0) -> Any:
         mark_unparsed(error)
         raise
     except MemoryError as error:
-        if "too complex" not in str(error):
-            raise
-    # The parser says that of source that nests too deeply, which no more memory would help.
-    too_deep = SyntaxError("the source nests too deeply to parse")
-    mark_unparsed(too_deep)
-    raise too_deep
+        if is_too_complex(error):
+            mark_unparsed(error)
+        raise
 
 
 def remember_source(name: str, text: str) -> None:

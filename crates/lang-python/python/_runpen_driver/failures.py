@@ -13,6 +13,7 @@ TOO_LARGE = (
     "repeated string is too long",
     "repeated bytes are too long",
 )
+TOO_COMPLEX = "Parser stack overflowed - Python source too complex to parse"
 # Made ahead, since there may be no memory to make it with.
 OUT_OF_MEMORY = ["memory", "MemoryError"]
 
@@ -25,6 +26,11 @@ def mark_unparsed(error: BaseException) -> None:
     _unparsed = id(error)
 
 
+def is_too_complex(error: MemoryError) -> bool:
+    """Whether it is the parser's word for source that nests too deeply, which no memory helps."""
+    return error.args == (TOO_COMPLEX,)
+
+
 def report(error: BaseException) -> "list[Any]":
     """Prints the error, and returns the job's reply."""
     global _unparsed
@@ -32,9 +38,10 @@ def report(error: BaseException) -> "list[Any]":
     try:
         if isinstance(error, SystemExit):
             return ["exit", _exit_code(error.code)]
+        kind = "syntax" if unparsed else _kind(error)
         _hide_our_frames(error)
         _print(error)
-        return ["syntax" if unparsed else _kind(error), _summary(error)]
+        return [kind, _summary(error)]
     except MemoryError:
         return OUT_OF_MEMORY
 
@@ -54,12 +61,42 @@ def _exit_code(code: object) -> int:
 
 def _kind(error: BaseException) -> str:
     if isinstance(error, MemoryError):
-        return "memory"
+        return "memory" if _ran_out(error) else "raised"
     if type(error) is OverflowError and sys.maxsize < 2**32 and str(error).endswith(TOO_LARGE):
         return "memory"
     # Another engine may have what is missing.
     no_threads = type(error) is RuntimeError and error.args == ("can't start new thread",)
     return "import" if no_threads or isinstance(error, ModuleNotFoundError) else "raised"
+
+
+def _ran_out(error: "BaseException | None") -> bool:
+    """Whether an allocation failed: this error, or one that it was raised to handle."""
+    seen: set[int] = set()
+    while isinstance(error, MemoryError) and id(error) not in seen:
+        if not is_too_complex(error) and _last_opcode(error) != _raise_opcode():
+            return True
+        seen.add(id(error))
+        error = error.__cause__ or error.__context__
+    return False
+
+
+def _last_opcode(error: BaseException) -> "int | None":
+    """The instruction where `error` began."""
+    entry = error.__traceback__
+    if entry is None:
+        return None
+    while entry.tb_next is not None:
+        entry = entry.tb_next
+    code = entry.tb_frame.f_code.co_code
+    return code[entry.tb_lasti] if entry.tb_lasti < len(code) else None
+
+
+def _raise_opcode() -> "int | None":
+    # Found by trying, since each interpreter and version has its own numbers.
+    try:
+        raise LookupError
+    except LookupError as error:
+        return _last_opcode(error)
 
 
 def _summary(error: BaseException) -> str:

@@ -1,0 +1,243 @@
+//! A WAL database as it was when a transaction began, while other programs go on writing to it.
+//!
+//! They append to the `-wal` file, and change the database only in a checkpoint. That needs a lock
+//! in the `-shm` file, which a snapshot holds. If there is no such file to lock, it checks after
+//! each read that there still is none: nobody can remove one while the database is locked.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use runtime_core::fs::{Errno, Files, Handle, LockKind, OpenOptions, nanos_of};
+
+use super::locks::{self, WAL_READERS};
+use super::log::{Log, Position};
+use super::{Error, Result, read_fully};
+
+/// What SQLite compares to learn whether its cached pages still hold. A writer in WAL mode does not
+/// keep these bytes up to date.
+const CHANGE_COUNTER: Range<u64> = 24..40;
+/// How many pages a checkpoint copies before it yields.
+const PAGES_PER_TURN: usize = 32;
+
+pub(super) struct Snapshot {
+    database: Handle,
+    log_path: PathBuf,
+    shm_path: PathBuf,
+    log_file: Option<Handle>,
+    shm_file: Option<Handle>,
+    /// Kept between transactions, so that each reads only the frames that are new.
+    log: Option<Log>,
+    /// What the last transaction saw, if a change since then would show.
+    version: Option<Version>,
+    cache_is_stale: bool,
+}
+
+#[derive(PartialEq)]
+struct Version {
+    size: u64,
+    modified: SystemTime,
+    changed: SystemTime,
+    log: Option<Position>,
+}
+
+impl Snapshot {
+    pub(super) fn new(files: &Files, database: Handle) -> Result<Self> {
+        Ok(Self {
+            database,
+            log_path: beside(files, database, "-wal")?,
+            shm_path: beside(files, database, "-shm")?,
+            log_file: None,
+            shm_file: None,
+            log: None,
+            version: None,
+            cache_is_stale: false,
+        })
+    }
+
+    pub(super) fn held_bytes(&self) -> u64 {
+        self.log.as_ref().map_or(0, Log::held_bytes)
+    }
+
+    /// Starts a transaction. The database must be locked for reading.
+    pub(super) async fn begin(&mut self, files: &Files, room: u64) -> Result<()> {
+        self.shm_file = open_if_present(files, &self.shm_path).await?;
+        if let Some(shm) = self.shm_file {
+            locks::set(files, shm, WAL_READERS, LockKind::Shared).await?;
+        }
+        self.read_log(files, room).await?;
+        let found = files.fstat(self.database).await?;
+        self.check_undisturbed(files).await?;
+
+        let log = self.position();
+        let version =
+            Version { size: found.size, modified: found.modified, changed: found.changed, log };
+        self.cache_is_stale |= self.version.as_ref() != Some(&version);
+        self.version = Some(version).filter(|_| !could_change_unseen(found.changed));
+        Ok(())
+    }
+
+    pub(super) fn end(&mut self, files: &Files) {
+        for file in [self.log_file.take(), self.shm_file.take()].into_iter().flatten() {
+            // It fails only if the guest has closed the descriptor itself.
+            files.close(file).ok();
+        }
+    }
+
+    /// The size of the database, if the log overrules the file's.
+    pub(super) fn size(&self) -> Option<u64> {
+        self.log.as_ref()?.database_bytes()
+    }
+
+    pub(super) async fn read(
+        &mut self,
+        files: &Files,
+        buffer: &mut [u8],
+        offset: u64,
+    ) -> Result<usize> {
+        let count = match self.read_through_log(files, buffer, offset).await? {
+            Some(count) => count,
+            None => read_fully(files, self.database, buffer, offset).await?,
+        };
+        self.check_undisturbed(files).await?;
+        if (offset..offset + count as u64) == CHANGE_COUNTER && self.cache_is_stale {
+            self.cache_is_stale = false;
+            buffer.iter_mut().for_each(|byte| *byte = !*byte);
+        }
+        Ok(count)
+    }
+
+    /// Fails if another program has committed since the transaction began.
+    pub(super) async fn check_is_latest(&mut self, files: &Files, room: u64) -> Result<()> {
+        self.check_undisturbed(files).await?;
+        if self.log_file.is_none() {
+            self.log_file = open_if_present(files, &self.log_path).await?;
+        }
+        let Some(file) = self.log_file else { return Ok(()) };
+        let has_more = match (&self.log, Log::open(files, file).await?) {
+            (Some(log), Some(now)) if log.is_same(&now) => log.has_more(files, file, room).await?,
+            (_, Some(now)) => now.has_more(files, file, room).await?,
+            (_, None) => false,
+        };
+        if has_more { Err(Error::WalChanged) } else { Ok(()) }
+    }
+
+    /// Moves the log into the database and removes it, as the last connection to close does. The
+    /// database must be locked exclusively.
+    pub(super) async fn checkpoint(&mut self, files: &Files) -> Result<()> {
+        if let (Some(log), Some(file), Some(size)) = (&self.log, self.log_file, self.size())
+            && log.is_intact(files, file).await?
+        {
+            files.sync(file).await?;
+            let mut page = vec![0; log.page_bytes() as usize];
+            for (turn, (offset, in_log)) in (1..).zip(log.pages()) {
+                if read_fully(files, file, &mut page, in_log).await? < page.len() {
+                    return Err(Errno::EIO.into());
+                }
+                files.write_at(self.database, &page, offset).await?;
+                if turn % PAGES_PER_TURN == 0 {
+                    tokio::task::yield_now().await;
+                }
+            }
+            files.set_len(self.database, size).await?;
+            files.sync(self.database).await?;
+        }
+        self.log = None;
+        if let Some(file) = self.log_file.take() {
+            files.close(file)?;
+            files.remove_file(&self.log_path).await?;
+        }
+        if let Some(file) = self.shm_file.take() {
+            files.close(file)?;
+            files.remove_file(&self.shm_path).await?;
+        }
+        Ok(())
+    }
+
+    fn position(&self) -> Option<Position> {
+        self.log.as_ref().map(Log::position)
+    }
+
+    async fn read_log(&mut self, files: &Files, room: u64) -> Result<()> {
+        let known = self.log.take();
+        self.log_file = open_if_present(files, &self.log_path).await?;
+        let Some(file) = self.log_file else { return Ok(()) };
+        let Some(now) = Log::open(files, file).await? else { return Ok(()) };
+        let mut log = known.filter(|known| known.is_same(&now)).unwrap_or(now);
+        log.catch_up(files, file, room).await?;
+        if log.is_intact(files, file).await? {
+            self.log = Some(log);
+        }
+        Ok(())
+    }
+
+    /// `None` if the database file alone is the snapshot.
+    async fn read_through_log(
+        &mut self,
+        files: &Files,
+        buffer: &mut [u8],
+        offset: u64,
+    ) -> Result<Option<usize>> {
+        let (Some(log), Some(file)) = (&self.log, self.log_file) else { return Ok(None) };
+        let mut count = 0;
+        while count < buffer.len() {
+            let at = offset + count as u64;
+            let length =
+                (buffer.len() - count).min((log.page_bytes() - at % log.page_bytes()) as usize);
+            let (source, at) = log.find(at).map_or((self.database, at), |in_log| (file, in_log));
+            let got = read_fully(files, source, &mut buffer[count..][..length], at).await?;
+            count += got;
+            if got < length {
+                break;
+            }
+        }
+        // A writer that had already chosen to start the log again may do so now. It chooses that
+        // only when the whole log is in the database.
+        if !log.is_intact(files, file).await? {
+            self.log = None;
+            return Ok(None);
+        }
+        Ok(Some(count))
+    }
+
+    async fn check_undisturbed(&self, files: &Files) -> Result<()> {
+        if self.shm_file.is_some() {
+            return Ok(());
+        }
+        match files.access(&self.shm_path, false).await {
+            Ok(()) => Err(Error::WalChanged),
+            Err(Errno::ENOENT | Errno::ENAMETOOLONG) => Ok(()),
+            Err(errno) => Err(errno.into()),
+        }
+    }
+}
+
+/// Removes the log that an earlier database of the same name left.
+pub(super) async fn remove_stale_log(files: &Files, database: Handle) -> Result<()> {
+    let path = beside(files, database, "-wal")?;
+    if files.access(&path, false).await.is_ok() {
+        files.remove_file(path).await?;
+    }
+    Ok(())
+}
+
+fn beside(files: &Files, database: Handle, suffix: &str) -> Result<PathBuf> {
+    let mut path = files.opened_as(database)?.0.into_os_string();
+    path.push(suffix);
+    Ok(path.into())
+}
+
+async fn open_if_present(files: &Files, path: &Path) -> Result<Option<Handle>> {
+    match files.open(path, OpenOptions::READ).await {
+        Ok(file) => Ok(Some(file)),
+        Err(Errno::ENOENT | Errno::ENAMETOOLONG) => Ok(None),
+        Err(errno) => Err(errno.into()),
+    }
+}
+
+/// Whether the file could change again within the same tick of its file system's clock.
+fn could_change_unseen(changed: SystemTime) -> bool {
+    let in_whole_seconds = nanos_of(changed) % 1_000_000_000 == 0;
+    let tick = Duration::from_millis(if in_whole_seconds { 2000 } else { 50 });
+    changed.elapsed().unwrap_or_else(|ahead| ahead.duration()) <= tick
+}
