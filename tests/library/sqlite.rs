@@ -204,7 +204,10 @@ async fn a_program_that_opens_a_wal_database_in_mid_transaction_is_noticed() {
     let guest = folder.guest(Mode::ReadOnly).await;
     assert_eq!(guest.sql("begin; select x from t limit 1").await, "[(1,)]");
     assert_eq!(folder.host().sql("update t set x = 2; pragma wal_checkpoint; select 1"), "[(1,)]");
-    assert!(guest.sql(SUM).await.contains("in WAL mode during this transaction"));
+    for query in [SUM, "pragma integrity_check"] {
+        let answer = guest.sql(query).await;
+        assert!(answer.contains("in WAL mode during this transaction"), "{answer}");
+    }
     assert_eq!(guest.sql(&format!("rollback; {SUM}")).await, "[(200,)]");
 }
 
@@ -214,7 +217,10 @@ async fn a_log_that_was_left_behind_is_applied() {
     let mut host = folder.host();
     assert_eq!(host.sql(&format!("insert into t select * from t; {SPILL}")), "[]");
     host.kill();
-    assert_eq!(folder.guest(Mode::ReadOnly).await.sql(SUM).await, "[(200,)]");
+    let reader = folder.guest(Mode::ReadOnly).await;
+    assert_eq!(reader.sql(SUM).await, "[(200,)]");
+    reader.eval("db = sqlite3.connect('file:db?nolock=1', uri=True); ''").await;
+    assert!(reader.sql(SUM).await.contains("cannot be read without locks"));
     assert_eq!(folder.guest(Mode::ReadWrite).await.sql("insert into t values (1, 0)").await, "[]");
     assert_eq!(folder.names(), ["db"]);
     folder.assert_sound("wal", 201);

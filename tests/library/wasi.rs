@@ -136,3 +136,12 @@ async fn a_zone_file_of_the_guests_own_is_refused() {
     let result = workspace.run(Language::Python, RunArgs::code("1").env("TZ", "/w/zone")).await;
     assert!(result.unwrap().stderr_text().contains("TZ names a file"));
 }
+
+#[tokio::test]
+async fn too_many_nested_comprehensions_are_a_syntax_error() {
+    let workspace = runpen::builder().build().unwrap();
+    let nested = |depth| format!("{}1{}", "[".repeat(depth), " for x in 'a']".repeat(depth));
+    printed(&workspace, &format!("{0}; {0}", nested(21))).await;
+    let refused = crate::python(&workspace, &nested(40)).await;
+    assert!(refused.stderr_text().contains("SyntaxError: too many statically nested blocks"));
+}

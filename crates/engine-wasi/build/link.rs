@@ -29,8 +29,13 @@ const INITIALISERS: [&str; 2] = ["__wasm_apply_data_relocs", "_initialize"];
 const INTERNAL: &[&str] = &[
     PARSER_OVERFLOW,
     SQLITE_HEADER_CHECK,
+    "_PyCompile_PopFBlock",
+    "_PyCompile_PushFBlock",
+    "_PyCompile_RevertInlinedComprehensionScopes",
+    "_PyCompile_TweakInlinedComprehensionScopes",
     "_PyGC_Collect",
     "__wasilibc_random",
+    "checkAppendMsg",
     "dotlockCheckReservedLock",
     "dotlockLock",
     "dotlockUnlock",

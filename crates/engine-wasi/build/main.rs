@@ -31,7 +31,7 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").context("OUT_DIR is not set")?);
 
     let package = cpython::Package::locate(&out)?;
-    let own = ["glue", "allocator", "collector", "last_value", "sqlite"]
+    let own = ["glue", "allocator", "collector", "comprehensions", "last_value", "sqlite"]
         .map(|name| wat::parse_file(format!("guest/{name}.wat")));
     let mut objects = own.into_iter().collect::<Result<Vec<_>, _>>()?;
     let overriding = objects.len();

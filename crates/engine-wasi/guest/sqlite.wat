@@ -1,10 +1,11 @@
 ;; What this build of SQLite lacks, besides the file methods that the host serves. The offsets are
-;; those of SQLite's `DateTime` and `Mem`.
+;; those of SQLite's `DateTime`, `IntegrityCk` and `Mem`.
 (module
   (@dylink.0 (mem-info (memory 16 0)))
   (import "env" "memory" (memory 0))
   (import "env" "__memory_base" (global $data i32))
   (import "env" "runpen_sqlite_cause" (func $cause (param i32) (result i32)))
+  (import "env" "runpen_sqlite_failure" (func $failure (result i32)))
   (import "env" "runpen_convert_time" (func $convert_time (param i64 i32) (result i64)))
   (import "env" "calloc" (func $calloc (param i32 i32) (result i32)))
   (import "env" "free" (func $free (param i32)))
@@ -14,6 +15,7 @@
   (import "env" "sqlite3_stricmp" (func $compare (param i32 i32) (result i32)))
   (import "env" "sqlite3_value_text" (func $text (param i32) (result i32)))
   (import "original" "sqlite3_errmsg" (func $error_message (param i32) (result i32)))
+  (import "original" "checkAppendMsg" (func $report_damage (param i32 i32 i32)))
   (import "original" "isDate" (func $parse_date (param i32 i32 i32 i32) (result i32)))
 
   (data (offset (global.get $data)) "utc\00localtime\00")
@@ -24,6 +26,15 @@
     (if (local.tee $message (call $cause (call $error_code (local.get $connection))))
       (then (return (local.get $message))))
     (call $error_message (local.get $connection)))
+
+  ;; An integrity check takes a page that it could not read for damage. This ends it with the error.
+  (func (export "checkAppendMsg") (param $check i32) (param $format i32) (param $arguments i32)
+    (local $code i32)
+    (call $report_damage (local.get $check) (local.get $format) (local.get $arguments))
+    (if (local.tee $code (call $failure))
+      (then
+        (i32.store offset=16 (; mxErr ;) (local.get $check) (i32.const 0))
+        (i32.store offset=24 (; rc ;) (local.get $check) (local.get $code)))))
 
   ;; The bit of a `DateTime` that a modifier sets: `isUtc`, `isLocal`, or none.
   (func $zone_flag (param $modifier i32) (result i32)

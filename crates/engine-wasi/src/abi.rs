@@ -27,6 +27,7 @@ syscalls! {
     SqliteLock = "unixLock" | "dotlockLock", SqliteUnlock = "unixUnlock" | "dotlockUnlock",
     SqliteReserved = "unixCheckReservedLock" | "dotlockCheckReservedLock",
     SqliteRead = "unixRead", SqliteWrite = "unixWrite", SqliteSize = "unixFileSize",
+    SqliteFailure = "runpen_sqlite_failure",
     SqliteCause = "runpen_sqlite_cause", SqliteConvertTime = "runpen_convert_time",
     SetZone = "runpen_set_zone", LocalTime = "localtime_r", UniversalTime = "gmtime_r",
     MakeTime = "mktime", FormatTime = "wcsftime", CpuTime = "runpen_cpu_time",

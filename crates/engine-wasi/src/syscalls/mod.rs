@@ -158,6 +158,7 @@ impl Call<'_> {
             S::SetZone | S::LocalTime | S::UniversalTime | S::MakeTime | S::SqliteConvertTime => {
                 self.convert_time(syscall, args)
             }
+            S::SqliteFailure => Ok(self.process.databases.failure_code()),
             S::SqliteCause => self.database_failure(a),
             S::Entropy => self.entropy(a, b),
             // This build of SQLite would seed itself with zeros.

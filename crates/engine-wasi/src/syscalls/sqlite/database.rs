@@ -9,6 +9,9 @@ use super::locks::{self, ALL, GUEST_READERS, Level, OTHER_PROGRAMS, PENDING, RES
 use super::snapshot::{self, Snapshot};
 use super::{Error, Result, read_fully};
 
+/// SQLite reads this much before it takes any lock.
+const HEADER_BYTES: usize = 100;
+const MAGIC: &[u8] = b"SQLite format 3\0";
 /// The header's format versions, for writing and for reading.
 const VERSIONS: Range<usize> = 18..20;
 const WAL_VERSION: u8 = 2;
@@ -87,6 +90,10 @@ impl Database {
             Some(wal) if self.level > Level::Unlocked => wal.read(files, buffer, offset).await?,
             _ => read_fully(files, self.file, buffer, offset).await?,
         };
+        let is_first_page = offset == 0 && count > HEADER_BYTES && buffer.starts_with(MAGIC);
+        if self.level == Level::Unlocked && is_first_page && buffer[VERSIONS][1] == WAL_VERSION {
+            snapshot::check_has_no_log(files, self.file).await?;
+        }
         buffer[count..].fill(0);
         Ok(count == buffer.len())
     }

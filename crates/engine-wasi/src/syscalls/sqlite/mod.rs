@@ -38,6 +38,11 @@ pub(super) struct Databases {
 }
 
 impl Databases {
+    /// The result code of a failure that SQLite has not reported yet, or 0.
+    pub(super) fn failure_code(&self) -> i64 {
+        self.failure.map_or(SQLITE_OK, Error::code)
+    }
+
     pub(super) fn forget(&mut self, files: &Files, file: Handle) {
         if let Some(mut database) = self.open.remove(&file) {
             database.end_snapshot(files);
@@ -53,6 +58,8 @@ enum Error {
     WalInUse,
     /// Another program got to a WAL database in the middle of a transaction.
     WalChanged,
+    /// A WAL database with a log, on a connection that takes no locks.
+    WalWithoutLocks,
     /// The index of a WAL database's log would pass the memory limit.
     LogTooLarge,
     Io(Errno),
@@ -72,7 +79,7 @@ impl Error {
             Self::Busy | Self::WalInUse | Self::WalChanged => SQLITE_BUSY,
             Self::LogTooLarge => SQLITE_NOMEM,
             Self::Io(Errno::ENOSPC) => SQLITE_FULL,
-            Self::Io(_) => SQLITE_IOERR,
+            Self::WalWithoutLocks | Self::Io(_) => SQLITE_IOERR,
         }
     }
 
@@ -85,6 +92,9 @@ impl Error {
                 .into(),
             Self::WalChanged => "database is locked: another program opened or changed it in WAL \
                 mode during this transaction; roll back and try again"
+                .into(),
+            Self::WalWithoutLocks => "this WAL database has a -wal file, which cannot be read \
+                without locks; open it without nolock, immutable or unix-none"
                 .into(),
             Self::Io(errno) => format!("disk I/O error: {errno}"),
         })

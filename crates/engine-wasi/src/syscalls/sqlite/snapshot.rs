@@ -1,8 +1,8 @@
 //! A WAL database as it was when a transaction began, while other programs go on writing to it.
 //!
 //! They append to the `-wal` file, and change the database only in a checkpoint. That needs a lock
-//! in the `-shm` file, which a snapshot holds. If there is no such file to lock, it checks after
-//! each read that there still is none: nobody can remove one while the database is locked.
+//! in the `-shm` file, which a snapshot holds. If there is no such file yet, it looks again after
+//! each read: nobody can remove one while the database is locked.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -28,17 +28,18 @@ pub(super) struct Snapshot {
     shm_file: Option<Handle>,
     /// Kept between transactions, so that each reads only the frames that are new.
     log: Option<Log>,
-    /// What the last transaction saw, if a change since then would show.
-    version: Option<Version>,
+    /// The database file when the last transaction began.
+    stamp: Option<Stamp>,
+    /// The file was unchanged once its clock had moved on, so any change will show in its stamp.
+    stamp_is_sure: bool,
     cache_is_stale: bool,
 }
 
 #[derive(PartialEq)]
-struct Version {
+struct Stamp {
     size: u64,
     modified: SystemTime,
     changed: SystemTime,
-    log: Option<Position>,
 }
 
 impl Snapshot {
@@ -50,7 +51,8 @@ impl Snapshot {
             log_file: None,
             shm_file: None,
             log: None,
-            version: None,
+            stamp: None,
+            stamp_is_sure: false,
             cache_is_stale: false,
         })
     }
@@ -65,16 +67,16 @@ impl Snapshot {
         if let Some(shm) = self.shm_file {
             locks::set(files, shm, WAL_READERS, LockKind::Shared).await?;
         }
-        self.read_log(files, room).await?;
-        let found = files.fstat(self.database).await?;
-        self.check_undisturbed(files).await?;
+        let stamp = Stamp::of(files, self.database).await?;
+        self.cache_is_stale |= !self.stamp_is_sure || self.stamp.as_ref() != Some(&stamp);
+        self.stamp_is_sure = stamp.is_settled();
+        self.stamp = Some(stamp);
 
-        let log = self.position();
-        let version =
-            Version { size: found.size, modified: found.modified, changed: found.changed, log };
-        self.cache_is_stale |= self.version.as_ref() != Some(&version);
-        self.version = Some(version).filter(|_| !could_change_unseen(found.changed));
-        Ok(())
+        let position = self.position();
+        let read = self.read_log(files, room).await;
+        self.cache_is_stale |= self.position() != position;
+        read?;
+        self.check_undisturbed(files).await
     }
 
     pub(super) fn end(&mut self, files: &Files) {
@@ -200,15 +202,52 @@ impl Snapshot {
         Ok(Some(count))
     }
 
-    async fn check_undisturbed(&self, files: &Files) -> Result<()> {
+    /// Fails if a checkpoint could have changed the database since the transaction began.
+    async fn check_undisturbed(&mut self, files: &Files) -> Result<()> {
         if self.shm_file.is_some() {
             return Ok(());
         }
-        match files.access(&self.shm_path, false).await {
-            Ok(()) => Err(Error::WalChanged),
-            Err(Errno::ENOENT | Errno::ENAMETOOLONG) => Ok(()),
-            Err(errno) => Err(errno.into()),
-        }
+        let is_settled = self.stamp.as_ref().is_some_and(Stamp::is_settled);
+        let Some(shm) = open_if_present(files, &self.shm_path).await? else {
+            self.stamp_is_sure |= is_settled;
+            return Ok(());
+        };
+        let unchanged = async {
+            locks::set(files, shm, WAL_READERS, LockKind::Shared).await?;
+            Ok(self.stamp_is_sure && self.stamp == Some(Stamp::of(files, self.database).await?))
+        };
+        let error = match unchanged.await {
+            Ok(true) => {
+                self.shm_file = Some(shm);
+                return Ok(());
+            }
+            Ok(false) | Err(Error::Busy) => Error::WalChanged,
+            Err(error) => error,
+        };
+        files.close(shm)?;
+        Err(error)
+    }
+}
+
+impl Stamp {
+    async fn of(files: &Files, file: Handle) -> Result<Self> {
+        let found = files.fstat(file).await?;
+        Ok(Self { size: found.size, modified: found.modified, changed: found.changed })
+    }
+
+    /// Whether its file system's clock has ticked since, so that any change will show.
+    fn is_settled(&self) -> bool {
+        let in_whole_seconds = nanos_of(self.changed) % 1_000_000_000 == 0;
+        let tick = Duration::from_millis(if in_whole_seconds { 2000 } else { 20 });
+        self.changed.elapsed().unwrap_or_else(|ahead| ahead.duration()) > tick
+    }
+}
+
+/// Fails if the database has a log, which cannot be read safely without locks.
+pub(super) async fn check_has_no_log(files: &Files, database: Handle) -> Result<()> {
+    match files.access(beside(files, database, "-wal")?, false).await {
+        Ok(()) => Err(Error::WalWithoutLocks),
+        Err(_) => Ok(()),
     }
 }
 
@@ -233,11 +272,4 @@ async fn open_if_present(files: &Files, path: &Path) -> Result<Option<Handle>> {
         Err(Errno::ENOENT | Errno::ENAMETOOLONG) => Ok(None),
         Err(errno) => Err(errno.into()),
     }
-}
-
-/// Whether the file could change again within the same tick of its file system's clock.
-fn could_change_unseen(changed: SystemTime) -> bool {
-    let in_whole_seconds = nanos_of(changed) % 1_000_000_000 == 0;
-    let tick = Duration::from_millis(if in_whole_seconds { 2000 } else { 50 });
-    changed.elapsed().unwrap_or_else(|ahead| ahead.duration()) <= tick
 }
