@@ -32,7 +32,8 @@ proptest! {
     ) {
         let mut text = Vec::new();
         let fits = strftime(format.as_bytes(), &time, &zone, &mut text, 4096);
-        prop_assert!(text.len() <= if fits { 4096 } else { 3 << 20 });
+        let max_bytes = if fits { 4096 } else { 3 << 20 };
+        prop_assert!(text.len() <= max_bytes);
     }
 
     #[test]

@@ -132,12 +132,12 @@ impl Snapshot {
         {
             files.sync(file).await?;
             let mut page = vec![0; log.page_bytes() as usize];
-            for (turn, (offset, in_log)) in (1..).zip(log.pages()) {
+            for (turn, (offset, in_log)) in log.pages().enumerate() {
                 if read_fully(files, file, &mut page, in_log).await? < page.len() {
                     return Err(Errno::EIO.into());
                 }
                 files.write_at(self.database, &page, offset).await?;
-                if turn % PAGES_PER_TURN == 0 {
+                if (turn + 1).is_multiple_of(PAGES_PER_TURN) {
                     tokio::task::yield_now().await;
                 }
             }
