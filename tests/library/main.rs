@@ -3,6 +3,7 @@
 mod host;
 mod overlay;
 mod policy;
+mod sqlite;
 mod stages;
 mod stubs;
 mod wasi;

@@ -32,6 +32,7 @@ mod collector;
 mod compile;
 mod convert;
 mod interpreter;
+mod local_time;
 mod native;
 mod nesting;
 mod sort;
