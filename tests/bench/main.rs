@@ -9,6 +9,7 @@ mod footprint;
 mod library;
 mod mcp;
 mod peers;
+mod responsive;
 mod rows;
 mod wide;
 
@@ -92,6 +93,7 @@ fn main() -> Result<()> {
         }
     }
     results.extend(wide::all(filter, as_json)?);
+    results.extend(responsive::all(filter, as_json)?);
     if args.iter().any(|arg| arg == "--chart") {
         std::fs::write(
             concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/performance.svg"),

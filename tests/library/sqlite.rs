@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use runpen::fs::{DiskMount, Mode};
+use runpen::fs::{CommitError, DiskMount, Mode};
 use runpen::{EvalArgs, Language, Workspace};
 use tempfile::TempDir;
 
@@ -251,4 +251,45 @@ async fn hosts_and_guests_that_write_at_once_lose_nothing() {
         folder.assert_sound(journal_mode, 100);
         assert_eq!(folder.host().sql("select count(*) from t"), "[(220,)]");
     }
+}
+
+#[tokio::test]
+async fn a_query_under_an_overlay_shares_the_hosts_locks_and_is_no_change() {
+    for journal_mode in ["delete", "wal"] {
+        let folder = Folder::new(journal_mode);
+        let guest = folder.guest(Mode::Overlay).await;
+        assert_eq!(guest.sql(SUM).await, "[(100,)]");
+        let mut host = folder.host();
+        assert_eq!(host.sql("pragma synchronous = off; begin; update t set x = 2"), "[]");
+        assert_eq!(guest.sql(SUM).await, "[(100,)]");
+        assert_eq!(host.sql("commit"), "[]");
+        assert_eq!(guest.sql(SUM).await, "[(200,)]");
+        assert_eq!(guest.0.mounts()[0].overlay().unwrap().changes().await.unwrap(), []);
+        assert_eq!(guest.0.mounts()[0].mount.held_bytes(), Some(0));
+    }
+}
+
+#[tokio::test]
+async fn a_guests_copy_ignores_the_hosts_log_and_is_not_committed_under_it() {
+    let folder = Folder::new("wal");
+    let guest = folder.guest(Mode::Overlay).await;
+    assert_eq!(guest.sql("update t set x = 3").await, "[]");
+    let mut host = folder.host();
+    assert_eq!(host.sql(SUM), "[(100,)]");
+    assert_eq!(guest.sql(SUM).await, "[(300,)]");
+    guest.0.close().await;
+    assert!(matches!(guest.0.commit().await, Err(CommitError::InUse(_))));
+    drop(host);
+    guest.0.commit().await.unwrap();
+    folder.assert_sound("wal", 300);
+
+    let guest = folder.guest(Mode::Overlay).await;
+    assert_eq!(guest.sql("update t set x = 4").await, "[]");
+    let mut host = folder.host();
+    assert_eq!(host.sql("update t set x = 5"), "[]");
+    assert_eq!(guest.sql(SUM).await, "[(400,)]");
+    drop(host);
+    guest.0.close().await;
+    assert!(matches!(guest.0.commit().await, Err(CommitError::Conflict(_))));
+    folder.assert_sound("wal", 500);
 }

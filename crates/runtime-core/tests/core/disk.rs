@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use runtime_core::fs::{Attributes, DiskMount, Errno, Files, Mode, OpenOptions};
+use runtime_core::fs::{Attributes, DiskMount, Errno, Files, LockKind, Mode, OpenOptions};
 use runtime_core::{Limits, Workspace};
 use tempfile::TempDir;
 
@@ -131,4 +131,31 @@ async fn growth_is_net_and_an_open_file_keeps_its_share() {
     assert_eq!(files.set_len(held, 1 << 40).await, Err(Errno::ENOSPC));
     files.remove_file("/w/f").await.unwrap();
     assert_eq!(files.write_file("/w/g", &[0; 900]).await, Err(Errno::ENOSPC));
+}
+
+#[tokio::test]
+async fn a_guest_that_closes_a_file_leaves_the_applications_lock_on_it() {
+    use rustix::fs::{FlockOperation, fcntl_lock};
+
+    let root = tempfile::tempdir().unwrap();
+    let path = root.path().canonicalize().unwrap().join("db");
+    let own = fs::File::create(&path).unwrap();
+    fcntl_lock(&own, FlockOperation::NonBlockingLockExclusive).unwrap();
+    let mount = DiskMount::open(&root).unwrap();
+    let files = Workspace::builder().mount("/w", mount, Mode::ReadWrite).build().unwrap().files();
+    let descriptors = || {
+        let links =
+            fs::read_dir("/proc/self/fd").unwrap().map(|entry| fs::read_link(entry?.path()));
+        links.filter(|target| target.as_ref().is_ok_and(|target| *target == path)).count()
+    };
+    for _ in 0..10 {
+        let file = files.open("/w/db", OpenOptions::READ).await.unwrap();
+        assert_eq!(files.lock_range(file, 0..1, LockKind::Shared).await, Ok(false));
+        files.close(file).unwrap();
+    }
+    assert_eq!(descriptors(), 2);
+
+    drop(own);
+    files.read_file("/w/db").await.unwrap();
+    assert_eq!(descriptors(), 0);
 }

@@ -24,6 +24,9 @@ pub enum CommitError {
     /// These files have the flaw [`WriteFailed`](super::Flaw::WriteFailed).
     #[error("nothing was written, because a write to these failed, so they may be incomplete: {}", name_some(.0))]
     Incomplete(Vec<PathBuf>),
+    /// A program of the host has these SQLite files open.
+    #[error("nothing was written, because another program has these databases open, or left a log beside them: {}", name_some(.0))]
+    InUse(Vec<PathBuf>),
     /// What the guest went on to write would be lost.
     #[error("nothing was written, because a guest has a file open for writing")]
     Busy,
@@ -103,6 +106,11 @@ async fn plan_all(targets: &[Target], force: bool) -> Result<Vec<Plan>, CommitEr
         let token = RandomState::new().hash_one(());
         let plan = plan(target, force, token).await.map_err(|fault| refused(target, fault))?;
         conflicts.extend(plan.conflicts.iter().map(|path| target.label.join(path)));
+        if !plan.in_use.is_empty() {
+            return Err(CommitError::InUse(
+                plan.in_use.iter().map(|it| target.label.join(it)).collect(),
+            ));
+        }
         let failed = target.edits.iter().filter(|(_, edit)| edit.write_failed && !force);
         incomplete.extend(failed.map(|(path, _)| target.label.join(path)));
         plans.push(plan);

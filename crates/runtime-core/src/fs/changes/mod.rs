@@ -8,6 +8,7 @@ mod item;
 mod merge;
 mod patch;
 mod plan;
+pub(super) mod sqlite;
 mod steps;
 
 use std::collections::BTreeMap;

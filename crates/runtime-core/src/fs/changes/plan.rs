@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::commit::Target;
 use super::merge::with_mode;
-use super::{Item, Resolution, Stamp, Step, absent_as_none, resolve};
-use crate::fs::{Errno, FileKind, Metadata, Mount};
+use super::{Item, Resolution, Stamp, Step, absent_as_none, resolve, sqlite};
+use crate::fs::{Errno, FileKind, LockKind, Metadata, Mount, OpenOptions};
 
 /// An operation that failed, and its path inside the mount.
 pub(super) type Fault = (PathBuf, Errno);
@@ -16,6 +16,8 @@ pub(super) type Fault = (PathBuf, Errno);
 pub(super) struct Plan {
     /// If there is any, the rest is empty.
     pub(super) conflicts: BTreeSet<PathBuf>,
+    /// The files that a program of the host is working on. If there is any, the rest is empty.
+    pub(super) in_use: Vec<PathBuf>,
     /// The files to write under temporary names first.
     pub(super) staging: Vec<Staging>,
     pub(super) steps: Vec<Step>,
@@ -82,7 +84,8 @@ pub(super) async fn plan(target: &Target, force: bool, token: u64) -> Result<Pla
     }
     planner.check_removed_folders(force).await?;
     planner.check_sources().await?;
-    if planner.plan.conflicts.is_empty() {
+    planner.check_users().await?;
+    if planner.plan.conflicts.is_empty() && planner.plan.in_use.is_empty() {
         planner.order_steps();
     }
     Ok(planner.plan)
@@ -138,6 +141,27 @@ impl Planner<'_> {
                 && new.open_source(self.lower).await.map_err(at(path))?.is_none()
             {
                 self.plan.conflicts.insert(path.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// Replacing a database under a program that has it locked, or beside a log that is not its
+    /// own, would corrupt it.
+    async fn check_users(&mut self) -> Result<(), Fault> {
+        for (path, put) in &self.puts {
+            let is_database = put.new.as_ref().is_some_and(sqlite::is_database);
+            let belongs_to_one = is_database || sqlite::database_of(path).is_some();
+            if !belongs_to_one || put.old.is_none_or(|old| old.kind != FileKind::File) {
+                continue;
+            }
+            let file = self.lower.open(path, OpenOptions::READ).await.map_err(at(path))?;
+            let lock = file.conflicting_lock(0..u64::MAX, LockKind::Exclusive).await;
+            let log = sqlite::log_of(path);
+            let log_stays = !self.puts.contains_key(&log)
+                && self.lower.stat(&log).await.is_ok_and(|found| found.size > 0);
+            if lock.is_ok_and(|lock| lock != LockKind::Unlocked) || (is_database && log_stays) {
+                self.plan.in_use.push(path.clone());
             }
         }
         Ok(())

@@ -57,7 +57,7 @@ impl Tree {
                 return Ok(());
             }
         }
-        let found = absent_as_none(self.lower.stat(path).await)?;
+        let found = absent_as_none(self.stat_below(path).await)?;
         let node = found.map(|found| self.node_below(path, &found));
         let base = found.map(|found| Item::below(path, &found));
         if let Some((node, base)) = node.as_ref().zip(base.clone()) {

@@ -1,18 +1,18 @@
 //! An overlay's entries, and the view that merges them with the tree below.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ffi::OsString;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Weak};
+use std::time::SystemTime;
 
 use tokio::sync::Mutex;
 
 use super::Call;
 use super::node::{Charge, Ledger, Node};
 use super::seen::Seen;
-use crate::fs::changes::{Edits, Item, Stamp, absent_as_none, inside};
+use crate::fs::changes::{Edits, Item, Stamp, absent_as_none, inside, sqlite};
 use crate::fs::store::LogWatch;
 use crate::fs::{DirEntry, Errno, FileKind, FsResult, Metadata, Mount};
 
@@ -61,6 +61,8 @@ pub(super) struct Entry {
     /// What was below when it was last seen that the host had not applied this change.
     pub(super) checked: Option<Stamp>,
     pub(super) base_charge: Charge,
+    /// When it was pulled up.
+    since: SystemTime,
     _charge: Charge,
 }
 
@@ -100,6 +102,7 @@ impl Tree {
             base: base.map(Arc::new),
             node,
             base_charge: self.base_bytes.charge(0),
+            since: SystemTime::now(),
             _charge: self.held.charge(ENTRY_BYTES + path.as_os_str().len() as u64),
         };
         self.entries.insert(path.into(), entry);
@@ -156,7 +159,7 @@ impl Tree {
     pub(super) async fn find_here(&self, path: &Path) -> FsResult<Found> {
         let below = |metadata| Found { metadata, node: None };
         let Some(entry) = self.entries.get(path) else {
-            return self.lower.stat(path).await.map(below);
+            return self.stat_below(path).await.map(below);
         };
         let node = entry.node.as_ref().ok_or(Errno::ENOENT)?;
         let own = |metadata| Found { metadata, node: Some(node.clone()) };
@@ -173,6 +176,18 @@ impl Tree {
         }
     }
 
+    /// Once a guest has its own copy of a database, the journal or log that the host writes later
+    /// is hidden. SQLite would replay it on that copy.
+    pub(super) async fn stat_below(&self, path: &Path) -> FsResult<Metadata> {
+        let found = self.lower.stat(path).await?;
+        let database = sqlite::database_of(path).and_then(|database| self.entries.get(database));
+        let is_hidden = database.is_some_and(|Entry { node, since, .. }| {
+            let is_copy = |item: &Item| item.source.is_none() && sqlite::is_database(item);
+            found.changed > *since && node.as_ref().is_some_and(|node| is_copy(&node.state().item))
+        });
+        if is_hidden { Err(Errno::ENOENT) } else { Ok(found) }
+    }
+
     fn holds_work(&self, folder: &Path) -> bool {
         let mut nodes = inside(&self.entries, folder).filter_map(|(_, entry)| entry.node.as_ref());
         nodes.any(|node| !node.state().follows_lower())
@@ -187,8 +202,13 @@ impl Tree {
             Err(Errno::ELOOP) => None,
             listed => absent_as_none(listed)?,
         };
-        let lower = lower.into_iter().flatten().map(|entry| (entry.name, entry.kind));
-        let mut merged: BTreeMap<OsString, FileKind> = lower.collect();
+        let mut merged = BTreeMap::new();
+        for DirEntry { name, kind } in lower.into_iter().flatten() {
+            let may_be_hidden = sqlite::database_of(name.as_ref()).is_some();
+            if !may_be_hidden || self.stat_below(&folder.join(&name)).await.is_ok() {
+                merged.insert(name, kind);
+            }
+        }
         let mut after = folder.to_owned();
         while let Some((path, entry)) = self.next_child(folder, &after) {
             tokio::task::consume_budget().await;

@@ -1,0 +1,3 @@
+files = []
+while True:
+    files.append(open("0.txt"))
