@@ -18,6 +18,8 @@ use crate::fs::{
 };
 
 const FIRST: u32 = 3;
+/// A longer read or write is done in pieces, between which other tasks run.
+const MAX_PIECE_BYTES: usize = 8 << 20;
 const OFFSET_MAX: u64 = i64::MAX as u64;
 
 /// An open file. 0, 1 and 2 are the standard streams, which [`Host`](crate::engine::Host) serves.
@@ -311,20 +313,55 @@ impl Files {
             _ => return Ok(offset),
         };
         let length = data.len() as u64;
-        if open.options.append {
-            return self.grow(&open.point, length, file.append(data)).await;
+        let (offset, growth) = if open.options.append {
+            (None, length)
+        } else {
+            let end = offset.checked_add(length).filter(|&end| end <= OFFSET_MAX);
+            (Some(offset), end.ok_or(Errno::EFBIG)?.saturating_sub(file.stat().await?.size))
+        };
+        // An overlay checks each piece by itself, so a write that cannot fit goes to it whole.
+        if data.len() <= MAX_PIECE_BYTES || !self.may_fit(&open.point, growth) {
+            return self.grow(&open.point, growth, write_piece(&**file, data, offset)).await;
         }
-        let end =
-            offset.checked_add(length).filter(|&end| end <= OFFSET_MAX).ok_or(Errno::EFBIG)?;
-        let growth = end.saturating_sub(file.stat().await?.size);
-        self.grow(&open.point, growth, file.write_at(data, offset)).await.map(|()| end)
+        let write_pieces = Box::pin(async {
+            let mut end = offset;
+            for piece in data.chunks(MAX_PIECE_BYTES) {
+                end = Some(write_piece(&**file, piece, offset.and(end)).await?);
+                tokio::task::yield_now().await;
+            }
+            Ok(end.unwrap_or_default())
+        });
+        self.grow(&open.point, growth, write_pieces).await
     }
+}
+
+/// Writes at `offset`, or at the end, and returns where the write ended.
+async fn write_piece(file: &dyn MountFile, data: &[u8], offset: Option<u64>) -> FsResult<u64> {
+    match offset {
+        Some(offset) => file.write_at(data, offset).await.map(|()| offset + data.len() as u64),
+        None => file.append(data).await,
+    }
+}
+
+async fn read_pieces(file: &dyn MountFile, buffer: &mut [u8], offset: u64) -> FsResult<usize> {
+    let mut filled = 0;
+    for piece in buffer.chunks_mut(MAX_PIECE_BYTES) {
+        if filled > 0 {
+            tokio::task::yield_now().await;
+        }
+        let count = file.read_at(piece, offset + filled as u64).await?.min(piece.len());
+        filled += count;
+        if count < piece.len() {
+            break;
+        }
+    }
+    Ok(filled)
 }
 
 async fn read_at(open: &Open, buffer: &mut [u8], offset: u64) -> FsResult<usize> {
     match &open.opened {
         _ if !open.options.read => Err(Errno::EBADF),
-        Opened::File { file, .. } => Ok(file.read_at(buffer, offset).await?.min(buffer.len())),
+        Opened::File { file, .. } => read_pieces(&**file, buffer, offset).await,
         Opened::Dir(_) => Err(Errno::EISDIR),
         Opened::Device { random: false } => Ok(0),
         Opened::Device { random: true } => {

@@ -89,6 +89,11 @@ impl Files {
         change.await.inspect_err(|_| self.shrink(point, bytes))
     }
 
+    /// False if `point` is an overlay that has no room for `bytes` more.
+    pub(super) fn may_fit(&self, point: &MountPoint, bytes: u64) -> bool {
+        point.overlay().is_none() || check_held(&self.dispatch, &self.scope, bytes).is_ok()
+    }
+
     /// Gives back bytes that were freed on `point`.
     pub(super) fn shrink(&self, point: &MountPoint, bytes: u64) {
         if point.mount.held_bytes().is_none() {

@@ -9,6 +9,7 @@ use super::hunks::worth_comparing;
 use super::{Edit, Item, absent_as_none};
 use crate::fs::content::Content;
 use crate::fs::{FileKind, FsResult, Metadata, Mount, OpenOptions};
+use crate::offload::offload;
 
 /// No side of a merge is larger than this.
 const MAX_MERGED_BYTES: u64 = 64 << 20;
@@ -97,12 +98,13 @@ async fn resolve_content(
         return Ok(Resolution::Conflict);
     }
     let file = lower.open(path, OpenOptions::READ).await?;
-    let theirs = Content::read_from(&*file, found.size).await?.to_vec();
-    Ok(match merge_text(&base.to_vec(), &ours.to_vec(), &theirs) {
+    let theirs = Content::read_from(&*file, found.size).await?;
+    let sides = [base, ours, theirs.clone()];
+    Ok(match offload(move || merge_text(sides.map(|side| side.to_vec()))).await {
         None => Resolution::Conflict,
         Some(merged) if merged == theirs => only_the_mode,
         Some(merged) => {
-            let content = Some(merged[..].into());
+            let content = Some(merged);
             Resolution::Put(Some(Item {
                 content,
                 source: None,
@@ -126,12 +128,12 @@ async fn is_at(
 }
 
 /// As with git, a file that holds a NUL is binary, and edits to neighbouring lines conflict.
-fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
-    let sides = [base, ours, theirs];
+fn merge_text(sides: [Vec<u8>; 3]) -> Option<Content> {
+    let sides @ [base, ours, theirs] = sides.each_ref().map(Vec::as_slice);
     if sides.iter().any(|side| side.contains(&0)) || !worth_comparing(&sides) {
         return None;
     }
     let merge = TextMerge::from_lines(base, ours, theirs);
     let mut merged = Vec::new();
-    (!merge.is_conflicted() && merge.to_writer(&mut merged).is_ok()).then_some(merged)
+    (!merge.is_conflicted() && merge.to_writer(&mut merged).is_ok()).then(|| merged[..].into())
 }

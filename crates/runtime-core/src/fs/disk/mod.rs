@@ -1,7 +1,7 @@
 //! A host folder as a mount.
 //!
 //! Calls block the caller's task for one system call on a local disk, which costs far less than a
-//! hop to another thread. Only `sync` is moved off it.
+//! hop to another thread. Only `sync` and long listings are moved off it.
 
 mod closing;
 mod fcntl;
@@ -23,8 +23,10 @@ use super::{
     Attributes, DirEntry, Errno, FileKind, FsResult, LockKind, Metadata, Mount, MountFile,
     OpenOptions, nanos_of, time_from_nanos,
 };
+use crate::offload::offload;
 use crate::{Error, Result};
 
+const MAX_LISTED_INLINE: usize = 2048;
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 const SET_ID_BITS: u32 = 0o6000;
 
@@ -68,7 +70,8 @@ impl Mount for DiskMount {
     }
 
     async fn read_dir(&self, path: &Path) -> FsResult<Vec<DirEntry>> {
-        let entries = self.at(path, |dir, name| Ok(dir.open_dir_nofollow(name)?.entries()?))?;
+        let mut entries =
+            self.at(path, |dir, name| Ok(dir.open_dir_nofollow(name)?.entries()?))?;
         let describe = |entry: std::io::Result<cap_std::fs::DirEntry>| {
             let entry = entry?;
             // Some file systems leave the kind out of a listing.
@@ -78,7 +81,14 @@ impl Mount for DiskMount {
             };
             Ok(DirEntry { name: entry.file_name(), kind })
         };
-        entries.map(describe).collect()
+        let mut listed: Vec<_> =
+            entries.by_ref().take(MAX_LISTED_INLINE).map(describe).collect::<FsResult<_>>()?;
+        if listed.len() == MAX_LISTED_INLINE {
+            listed.extend(
+                offload(move || entries.map(describe).collect::<FsResult<Vec<_>>>()).await?,
+            );
+        }
+        Ok(listed)
     }
 
     async fn open(&self, path: &Path, options: OpenOptions) -> FsResult<Box<dyn MountFile>> {
@@ -250,7 +260,7 @@ impl MountFile for DiskFile {
 
     async fn sync(&self) -> FsResult<()> {
         let file = self.file().clone();
-        Ok(tokio::task::spawn_blocking(move || file.sync_all()).await.map_err(|_| Errno::EIO)??)
+        Ok(offload(move || file.sync_all()).await?)
     }
 }
 

@@ -13,7 +13,7 @@ use super::node::Node;
 use super::tree::Tree;
 use super::view::View;
 use super::{Call, seen};
-use crate::fs::changes::Item;
+use crate::fs::changes::{Item, sqlite};
 use crate::fs::content::Content;
 use crate::fs::locks::LockOwner;
 use crate::fs::{Attributes, Errno, FsResult, LockKind, Metadata, MountFile, OpenOptions};
@@ -273,7 +273,14 @@ impl MountFile for OverlayFile {
     /// A guest that syncs a file says that it is whole, as SQLite does with each transaction.
     async fn sync(&self) -> FsResult<()> {
         let was_cut_off = self.call.lock().take_if(|call| call.was_cut_off()).is_some();
-        if was_cut_off && self.node.state().item.source.is_none() {
+        let is_mended = {
+            let state = &mut *self.node.state();
+            // SQLite rolls a failed write back. Other programs may sync what is left.
+            let rolled_back = state.write_failed && sqlite::is_database(&state.item);
+            state.write_failed &= !rolled_back;
+            (was_cut_off || rolled_back) && state.item.source.is_none()
+        };
+        if is_mended {
             self.touch(&mut *self.view.layer.tree.lock().await);
         }
         Ok(())

@@ -109,6 +109,7 @@ impl Group {
             let saved = group.write(&mut saver).await.is_ok();
             let committed = group.apply(only, saved.then_some(&mut saver)).await;
             group.write(&mut saver).await.ok();
+            saver.tidy();
             committed
         })
         .await

@@ -155,8 +155,14 @@ impl LockedSaver<'_> {
         };
         let selection = Selection { only, ..Selection::default() };
         let taken = targets.iter().map(taken).collect();
-        let committed = log.commit(targets, selection, false, taken).await;
-        committed.and(log.tidy(false).map_err(Into::into))
+        log.commit(targets, selection, false, taken).await
+    }
+
+    /// Ends a commit, once what is left of the set has been written.
+    pub(in crate::fs) fn tidy(&self) {
+        if let Some(log) = &self.0.log {
+            log.tidy(false).ok();
+        }
     }
 }
 
