@@ -123,9 +123,7 @@ time.sleep(0.1)
 done = []
 while len(done) < 64: done += _runpen.call('wait', None)
 print(sum(ok for _, ok, _ in done), done[-1][2])";
-    assert!(
-        printed(&workspace, code).await.starts_with("5 the tool ran, but its result was dropped")
-    );
+    assert!(printed(&workspace, code).await.starts_with("5 it ran, but its result was dropped"));
 }
 
 #[tokio::test]

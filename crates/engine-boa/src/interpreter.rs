@@ -88,6 +88,8 @@ impl Boa {
 }
 
 impl Realm for Boa {
+    const HOST: &'static dyn runtime_core::engine::Client = runtime_worker::HOST;
+
     fn call(&mut self, entry: Entry, argument: Value) -> Result<Value, Unwound> {
         let function = match entry {
             Entry::Start => &self.driver.start,

@@ -95,6 +95,8 @@ impl Deno {
 }
 
 impl Realm for Deno {
+    const HOST: &'static dyn runtime_core::engine::Client = runtime_worker::HOST;
+
     fn call(&mut self, entry: Entry, argument: Value) -> Result<Value, Unwound> {
         self.enter(|scope| {
             let argument = convert::to_js(scope, argument)?;

@@ -2,43 +2,41 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use libc::{O_APPEND, O_CREAT, O_RDONLY, O_TRUNC, O_WRONLY, S_IFDIR, S_IFLNK, S_IFMT, S_IFREG};
 use monty_types::{
     ExcType, FileMode, MontyException, MontyFileHandle, MontyObject, OsFunctionCall, StringRepr,
 };
-use runtime_core::Value;
 use runtime_core::engine::CallError;
-use runtime_core::fs::Errno;
-use runtime_worker::host;
+use runtime_core::fs::{Errno, FileKind, Handle, Metadata, OpenOptions, nanos_of};
+use runtime_worker::HOST;
 
-/// The first read is small, since the host clears a buffer of the size asked for.
-const READ_BYTES: std::ops::Range<i64> = 16 << 10..1 << 20;
-const REPLACE: i32 = O_WRONLY | O_CREAT | O_TRUNC;
-const APPEND: i32 = O_WRONLY | O_CREAT | O_APPEND;
+use crate::errors::os_error;
 
 type Served<T> = Result<T, CallError>;
 
 /// The file that the last operation appended to, still open. To Monty each `write` is an operation
 /// on a path, and most are followed by another.
 #[derive(Default)]
-pub(crate) struct Appending(Option<(String, Value)>);
+pub(crate) struct Appending(Option<(String, Handle)>);
 
 impl Appending {
-    fn append(&mut self, path: &str, data: Value) -> Served<MontyObject> {
-        let (_, file) = match &mut self.0 {
-            Some(open) if open.0 == path => open,
+    fn append(&mut self, path: &str, data: Vec<u8>) -> Served<()> {
+        let file = match &self.0 {
+            Some((open, file)) if open == path => *file,
             _ => {
                 self.close();
-                self.0.insert((path.into(), open_file(path, APPEND & !O_CREAT)?))
+                let file =
+                    HOST.open(path.into(), OpenOptions { create: false, ..OpenOptions::APPEND })?;
+                self.0 = Some((path.into(), file));
+                file
             }
         };
-        write(file, data)
+        HOST.write(file, data, None).map(drop)
     }
 
     /// Must be called before anything else could move the file.
     pub(crate) fn close(&mut self) {
         if let Some((_, file)) = self.0.take() {
-            host::call("close", vec![file]).ok();
+            HOST.close(file).ok();
         }
     }
 }
@@ -63,8 +61,12 @@ pub(crate) fn serve(
     let wants_text = matches!(call, OsFunctionCall::ReadText(_));
     let appends = matches!(call, OsFunctionCall::AppendText(_) | OsFunctionCall::AppendBytes(_));
     let performed = match call {
-        OsFunctionCall::AppendText(args) => appending.append(&path, Value::String(args.data)),
-        OsFunctionCall::AppendBytes(args) => appending.append(&path, Value::Bytes(args.data)),
+        OsFunctionCall::AppendText(args) => {
+            write_text(args.data, |data| appending.append(&path, data))
+        }
+        OsFunctionCall::AppendBytes(args) => {
+            write_bytes(args.data, |data| appending.append(&path, data))
+        }
         call => {
             appending.close();
             perform(call, &path)
@@ -90,23 +92,21 @@ pub(crate) fn serve(
 
 fn perform(call: OsFunctionCall, path: &str) -> Served<MontyObject> {
     use OsFunctionCall as Call;
-    let is = |op, kind| MontyObject::Bool(kind_of(op, path) == Ok(kind));
-    let nothing = |_| MontyObject::None;
+    let is =
+        |found: Served<Metadata>, kind| MontyObject::Bool(found.is_ok_and(|it| it.kind == kind));
+    let nothing = |()| MontyObject::None;
+    let replace = |data| HOST.write_file(path.into(), OpenOptions::WRITE, data);
     match call {
-        Call::Exists(_) => Ok(MontyObject::Bool(kind_of("stat", path).is_ok())),
-        Call::IsFile(_) => Ok(is("stat", S_IFREG)),
-        Call::IsDir(_) => Ok(is("stat", S_IFDIR)),
-        Call::IsSymlink(_) => Ok(is("lstat", S_IFLNK)),
-        Call::Stat(_) => stat(path),
+        Call::Exists(_) => Ok(MontyObject::Bool(HOST.stat(path.into()).is_ok())),
+        Call::IsFile(_) => Ok(is(HOST.stat(path.into()), FileKind::File)),
+        Call::IsDir(_) => Ok(is(HOST.stat(path.into()), FileKind::Dir)),
+        Call::IsSymlink(_) => Ok(is(HOST.lstat(path.into()), FileKind::Symlink)),
+        Call::Stat(_) => HOST.stat(path.into()).map(stat_result),
         Call::ReadText(_) | Call::ReadBytes(_) => {
-            with_file(path, O_RDONLY, read_to_end).map(MontyObject::Bytes)
+            HOST.read_file(path.into(), OpenOptions::READ).map(MontyObject::Bytes)
         }
-        Call::WriteText(args) => {
-            with_file(path, REPLACE, |file| write(file, Value::String(args.data)))
-        }
-        Call::WriteBytes(args) => {
-            with_file(path, REPLACE, |file| write(file, Value::Bytes(args.data)))
-        }
+        Call::WriteText(args) => write_text(args.data, replace),
+        Call::WriteBytes(args) => write_bytes(args.data, replace),
         Call::Open(args) => open(path, args.mode),
         Call::Iterdir(_) => list(path),
         Call::Resolve(_) => resolve(path).map(path_object),
@@ -114,27 +114,11 @@ fn perform(call: OsFunctionCall, path: &str) -> Served<MontyObject> {
         Call::Mkdir(args) => {
             make_folder(path, args.parents, args.exist_ok).map(|()| MontyObject::None)
         }
-        Call::Unlink(_) => host::call("unlink", vec![path.into()]).map(nothing),
-        Call::Rmdir(_) => host::call("rmdir", vec![path.into()]).map(nothing),
-        Call::Rename(args) => {
-            host::call("rename", vec![path.into(), args.dst.as_str().into()]).map(nothing)
-        }
+        Call::Unlink(_) => HOST.remove_file(path.into()).map(nothing),
+        Call::Rmdir(_) => HOST.remove_dir(path.into()).map(nothing),
+        Call::Rename(args) => HOST.rename(path.into(), args.dst.as_str().into()).map(nothing),
         _ => Err(Errno::ENOSYS.into()),
     }
-}
-
-/// The exception that Python raises. Monty has only these subclasses of `OSError`.
-pub(crate) fn os_error(error: CallError, subject: impl std::fmt::Display) -> MontyException {
-    let CallError::Os(errno) = error else { return MontyException::runtime_error(error) };
-    let kind = match errno {
-        Errno::ENOENT => ExcType::FileNotFoundError,
-        Errno::EEXIST => ExcType::FileExistsError,
-        Errno::EISDIR => ExcType::IsADirectoryError,
-        Errno::ENOTDIR => ExcType::NotADirectoryError,
-        Errno::EACCES | Errno::EPERM => ExcType::PermissionError,
-        _ => ExcType::OSError,
-    };
-    MontyException::new(kind, Some(format!("[Errno {}] {errno}: {subject}", errno.code())))
 }
 
 fn decode(content: Vec<u8>) -> Result<MontyObject, MontyException> {
@@ -150,92 +134,65 @@ fn decode(content: Vec<u8>) -> Result<MontyObject, MontyException> {
     Ok(MontyObject::String(crate::source::universal_newlines(text)))
 }
 
-fn open_file(path: &str, flags: i32) -> Served<Value> {
-    host::call("open", vec![path.into(), flags.into(), 0o666.into()])
+/// The result counts characters.
+fn write_text(text: String, write: impl FnOnce(Vec<u8>) -> Served<()>) -> Served<MontyObject> {
+    let count = text.chars().count() as i64;
+    write(text.into_bytes()).map(|()| MontyObject::Int(count))
 }
 
-fn with_file<T>(path: &str, flags: i32, action: impl FnOnce(&Value) -> Served<T>) -> Served<T> {
-    let file = open_file(path, flags)?;
-    let result = action(&file);
-    host::call("close", vec![file])?;
-    result
-}
-
-pub(crate) fn read_to_end(file: &Value) -> Served<Vec<u8>> {
-    let mut content = Vec::new();
-    loop {
-        let size = (content.len() as i64).clamp(READ_BYTES.start, READ_BYTES.end);
-        match host::call("read", vec![file.clone(), size.into()])?.as_bytes() {
-            None | Some([]) => return Ok(content),
-            Some(piece) => content.extend_from_slice(piece),
-        }
-    }
-}
-
-/// The result counts characters of text, and bytes of anything else.
-fn write(file: &Value, data: Value) -> Served<MontyObject> {
-    let count =
-        data.as_str().map_or(data.as_bytes().map_or(0, <[u8]>::len), |text| text.chars().count());
-    host::call("write", vec![file.clone(), data])?;
-    Ok(MontyObject::Int(count as i64))
+fn write_bytes(data: Vec<u8>, write: impl FnOnce(Vec<u8>) -> Served<()>) -> Served<MontyObject> {
+    let count = data.len() as i64;
+    write(data).map(|()| MontyObject::Int(count))
 }
 
 /// Has the effects and the errors of opening. Monty's file object holds only the path.
 fn open(path: &str, mode: FileMode) -> Served<MontyObject> {
-    let flags = if mode.truncate() {
-        REPLACE
+    let options = if mode.truncate() {
+        OpenOptions::WRITE
     } else if mode.create() {
-        APPEND
+        OpenOptions::APPEND
     } else {
-        O_RDONLY
+        OpenOptions::READ
     };
-    with_file(path, flags, |_| Ok(()))?;
-    if flags == O_RDONLY && kind_of("stat", path) == Ok(S_IFDIR) {
+    HOST.close(HOST.open(path.into(), options)?)?;
+    if !options.write && is_dir(path) {
         return Err(Errno::EISDIR.into());
     }
     Ok(MontyObject::FileHandle(MontyFileHandle { path: path.into(), mode, position: 0 }))
 }
 
-fn status(op: &str, path: &str) -> Served<[i64; 7]> {
-    let fields = host::call(op, vec![path.into()])?;
-    let fields = fields.as_list().unwrap_or_default();
-    Ok(std::array::from_fn(|at| fields.get(at).and_then(Value::as_i64).unwrap_or(0)))
+fn is_dir(path: &str) -> bool {
+    HOST.stat(path.into()).is_ok_and(|found| found.is_dir())
 }
 
-fn kind_of(op: &str, path: &str) -> Served<u32> {
-    Ok(status(op, path)?[0] as u32 & S_IFMT)
-}
-
-fn stat(path: &str) -> Served<MontyObject> {
-    let [mode, inode, device, size, accessed, modified, changed] = status("stat", path)?;
-    let [accessed, modified, changed] = [accessed, modified, changed].map(|at| at as f64 / 1e9);
-    Ok(monty_types::stat_result(mode, inode, device, 1, 0, 0, size, accessed, modified, changed))
+fn stat_result(found: Metadata) -> MontyObject {
+    let mode = i64::from(found.kind.mode_bits() | found.mode);
+    let [inode, device, size] = [found.inode, found.device, found.size].map(u64::cast_signed);
+    let [accessed, modified, changed] =
+        [found.accessed, found.modified, found.changed].map(|time| nanos_of(time) as f64 / 1e9);
+    monty_types::stat_result(mode, inode, device, 1, 0, 0, size, accessed, modified, changed)
 }
 
 fn list(path: &str) -> Served<MontyObject> {
-    let entries = host::call("readdir", vec![path.into()])?;
-    let names =
-        entries.as_list().unwrap_or_default().iter().filter_map(|entry| entry.as_list()?.first());
-    Ok(MontyObject::List(
-        names.map(|name| path_object(Path::new(path).join(path_of(name)))).collect(),
-    ))
+    let entries = HOST.read_dir(path.into())?.into_iter();
+    Ok(MontyObject::List(entries.map(|it| path_object(Path::new(path).join(it.name))).collect()))
 }
 
 fn make_folder(path: &str, parents: bool, exist_ok: bool) -> Served<()> {
     let parent =
         Path::new(path).parent().and_then(Path::to_str).filter(|parent| !parent.is_empty());
-    match (host::call("mkdir", vec![path.into(), 0o777.into()]), parent) {
+    match (HOST.create_dir(path.into(), 0o777), parent) {
         (Err(CallError::Os(Errno::ENOENT)), Some(parent)) if parents => {
             make_folder(parent, true, true)?;
             make_folder(path, false, exist_ok)
         }
-        (Err(_), _) if exist_ok && kind_of("stat", path) == Ok(S_IFDIR) => Ok(()),
-        (result, _) => result.map(drop),
+        (Err(_), _) if exist_ok && is_dir(path) => Ok(()),
+        (result, _) => result,
     }
 }
 
 fn absolute(path: &str) -> Served<PathBuf> {
-    Ok(path_of(&host::call("getcwd", vec![])?).join(path))
+    Ok(HOST.cwd()?.join(path))
 }
 
 /// Follows links as far as the path exists, as `Path.resolve` does.
@@ -247,20 +204,14 @@ fn resolve(path: &str) -> Served<PathBuf> {
             continue;
         }
         resolved.push(part);
-        if let Ok(real) =
-            host::call("realpath", vec![resolved.as_os_str().as_encoded_bytes().into()])
-        {
-            resolved = path_of(&real);
+        if let Ok(real) = HOST.real_path(resolved.clone()) {
+            resolved = real;
         }
     }
     Ok(resolved)
 }
 
 /// Monty's strings cannot hold a name that is not UTF-8.
-fn path_of(name: &Value) -> PathBuf {
-    String::from_utf8_lossy(name.as_bytes().unwrap_or_default()).into_owned().into()
-}
-
 fn path_object(path: PathBuf) -> MontyObject {
     MontyObject::Path(path.to_string_lossy().into())
 }

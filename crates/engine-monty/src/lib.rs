@@ -19,6 +19,7 @@
 
 mod clock;
 mod convert;
+mod errors;
 mod failure;
 mod files;
 mod interpreter;

@@ -7,9 +7,11 @@ use monty_types::{
     ExcType, ExtFunctionResult, MontyDate, MontyDateTime, MontyException, MontyObject,
     NameLookupResult, OsFunctionCall, PrintWriter, PrintWriterCallback,
 };
-use runtime_core::{Env, Stream, Value};
-use runtime_worker::host;
+use runtime_core::fs::Handle;
+use runtime_core::{Env, Stream};
+use runtime_worker::{HOST, host};
 
+use crate::errors::{interruption, os_error};
 use crate::tools::{self, Tools};
 use crate::{clock, files};
 
@@ -106,12 +108,10 @@ fn global(name: &str) -> NameLookupResult {
     match name {
         "tools" | tools::GLOBAL => tools::module().into(),
         "argv" => MontyObject::List(vec![MontyObject::String(String::new())]).into(),
-        "stdin" if host::call("has_stdin", vec![]) != Ok(Value::Bool(true)) => {
-            MontyObject::None.into()
-        }
-        "stdin" => match files::read_to_end(&Value::Int(0)) {
+        "stdin" if HOST.has_stdin() != Ok(true) => MontyObject::None.into(),
+        "stdin" => match HOST.read_to_end(Handle::STDIN) {
             Ok(input) => MontyObject::Bytes(input).into(),
-            Err(error) => files::os_error(error, "'<stdin>'").into(),
+            Err(error) => os_error(error, "'<stdin>'").into(),
         },
         _ => NameLookupResult::Undefined,
     }
@@ -127,16 +127,12 @@ fn system_exit(status: Option<&MontyObject>) -> MontyException {
     MontyException::new(ExcType::SystemExit, text)
 }
 
-pub(crate) fn interruption() -> MontyException {
-    MontyException::new(ExcType::KeyboardInterrupt, None)
-}
-
 struct Stdout;
 
 impl PrintWriterCallback for Stdout {
     fn stdout_write(&mut self, text: Cow<str>) -> Result<(), MontyException> {
         host::write(Stream::Stdout, text.as_bytes())
-            .map_err(|errno| files::os_error(errno.into(), "'<stdout>'"))
+            .map_err(|errno| os_error(errno.into(), "'<stdout>'"))
     }
 
     fn stdout_push(&mut self, end: char) -> Result<(), MontyException> {

@@ -8,9 +8,11 @@ use monty_types::{
     MontyUuid,
 };
 use runtime_core::Value;
-use runtime_worker::host;
+use runtime_core::engine::{Answer, Finished, Operation};
+use runtime_worker::HOST;
 
 use crate::convert::{self, Refusal};
+use crate::errors::interruption;
 
 /// The name that rewritten imports read, which a guest's own `tools` does not hide.
 pub(crate) const GLOBAL: &str = "__tools__";
@@ -19,8 +21,7 @@ const BLOCKING: &str = "tools.";
 const CONCURRENT: &str = "tools.aio.";
 
 fn names() -> Vec<String> {
-    let names = host::call("tools", vec![]).unwrap_or_default();
-    names.as_list().unwrap_or_default().iter().filter_map(Value::as_str).map(Into::into).collect()
+    HOST.tool_names().unwrap_or_default()
 }
 
 /// What `from tools import *` binds.
@@ -54,8 +55,8 @@ pub(crate) fn module() -> MontyObject {
 /// The concurrent calls of one step.
 #[derive(Default)]
 pub(crate) struct Tools {
-    /// Calls that wait for the host to have room: id, name and arguments.
-    queued: VecDeque<Vec<Value>>,
+    /// Calls that wait for the host to have room, with their ids.
+    queued: VecDeque<(u32, Operation)>,
     finished: Vec<(u32, ExtFunctionResult)>,
     running: usize,
 }
@@ -77,9 +78,10 @@ impl Tools {
             Err(error) => return error,
         };
         if !called.starts_with(CONCURRENT) {
-            return outcome(host::call("tool", vec![name.into(), arguments]));
+            return outcome(HOST.call_tool(name.into(), arguments));
         }
-        self.queued.push_back(vec![call.call_id.into(), name.into(), arguments]);
+        self.queued
+            .push_back((call.call_id, Operation::CallTool { name: name.into(), args: arguments }));
         // Only the head of the queue can have become startable.
         if self.queued.len() == 1 {
             self.start_queued();
@@ -103,31 +105,20 @@ impl Tools {
                     "the call that started this tool has ended",
                 ));
             }
-            let results = host::call("wait", vec![]).map_err(|_| crate::step::interruption())?;
-            let Value::List(results) = results else { continue };
-            for result in results {
-                if let Value::List(result) = result
-                    && let Ok([Value::Int(id), Value::Bool(succeeded), value]) =
-                        <[_; 3]>::try_from(result)
-                {
-                    let result =
-                        if succeeded { Ok(value) } else { Err(value.as_str().unwrap_or_default()) };
-                    self.finished.push((id as u32, outcome(result)));
-                    self.running -= 1;
-                }
+            for Finished { id, result } in HOST.wait(None).map_err(|_| interruption())? {
+                self.finished.push((id as u32, outcome(result.map(Answer::into_value))));
+                self.running -= 1;
             }
             self.start_queued();
         }
     }
 
     fn start_queued(&mut self) {
-        while let Some(call) = self.queued.front() {
-            match host::call("tool_start", call.clone()) {
-                Ok(Value::Bool(false)) => return,
-                Ok(_) => self.running += 1,
-                Err(error) => {
-                    self.finished.push((call[0].as_i64().unwrap_or(0) as u32, outcome(Err(error))));
-                }
+        while let Some((id, call)) = self.queued.front() {
+            match HOST.start((*id).into(), call.clone()) {
+                Ok(false) => return,
+                Ok(true) => self.running += 1,
+                Err(error) => self.finished.push((*id, outcome(Err(error)))),
             }
             self.queued.pop_front();
         }

@@ -107,10 +107,6 @@ fn strerror(code: i32) -> String {
 fn urandom(size: isize, vm: &VirtualMachine) -> PyResult<Vec<u8>> {
     let size = size.try_into().map_err(|_| vm.new_value_error("negative argument not allowed"))?;
     let mut bytes = vec![0; size];
-    let mut rest = &mut bytes[..];
-    while !rest.is_empty() {
-        let count = rustix::rand::getrandom(&mut *rest, rustix::rand::GetRandomFlags::empty());
-        rest = &mut rest[count.map_err(|_| os_error(Errno::EIO, vm))?..];
-    }
+    getrandom::fill(&mut bytes).map_err(|_| os_error(Errno::EIO, vm))?;
     Ok(bytes)
 }

@@ -1,13 +1,16 @@
 //! The outer half of the event loop, which alternates the driver with the engine's microtasks.
 
-use runtime_core::engine::{Descriptor, Job, Reply, RunJob, Source};
+use runtime_core::engine::{Client, Descriptor, Job, Reply, RunJob, Source};
 use runtime_core::{Dialect, Language, Limit, Value};
-use runtime_worker::host;
 
+use crate::host::{self, host};
 use crate::services;
 
 /// An engine's global environment, with the driver loaded.
 pub trait Realm {
+    /// How the driver reaches files and tools. In a worker, `runtime_worker::HOST`.
+    const HOST: &'static dyn Client;
+
     /// Calls one of the driver's functions. `undefined` comes back as null.
     fn call(&mut self, entry: Entry, argument: Value) -> Result<Value, Unwound>;
 
@@ -40,18 +43,19 @@ pub const fn descriptor(name: &'static str) -> Descriptor {
             "--experimental-transform-types",
         ])
         .interruptible(true)
-        .import_hint("the subprocess engine runs real Node (--engine subprocess)")
+        .import_hint("the subprocess engine runs real Node")
 }
 
 /// Does a job.
-pub fn execute(realm: &mut impl Realm, job: Job) -> Reply {
+pub fn execute<R: Realm>(realm: &mut R, job: Job) -> Reply {
+    host::connect(R::HOST);
     services::begin_job();
     let ended = run(realm, job_value(job));
     if let Some(code) = services::halted() {
         realm.recover();
         return Reply::Exited(code);
     }
-    let limits = host::limits();
+    let limits = host().limits();
     match ended {
         Ok(reply) => match reply.as_list().and_then(|items| items.first()?.as_str()) {
             Some("too_large") => Reply::OverLimit(Limit::ValueBytes(limits.value_bytes)),
@@ -99,7 +103,7 @@ fn job_value(job: Job) -> Value {
                 *field = services::source_text(std::mem::take(bytes)).into();
             }
         }
-        let limits = host::limits();
+        let limits = host().limits();
         let (bytes, depth) = (limits.value_bytes as f64, limits.value_depth as f64);
         let limits = Value::map([("bytes", bytes.into()), ("depth", depth.into())]);
         fields.insert("limits".into(), limits);

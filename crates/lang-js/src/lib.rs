@@ -14,6 +14,7 @@
 //! ```
 
 mod drive;
+mod host;
 mod services;
 mod transform;
 
@@ -48,5 +49,5 @@ pub fn number_value(number: f64) -> runtime_core::Value {
 /// How many levels of arrays and objects an engine converts. The driver has already refused a
 /// guest's value that nests deeper, and wraps one in two levels at most.
 pub fn conversion_depth() -> usize {
-    runtime_worker::host::limits().value_depth.saturating_add(2)
+    host::host().limits().value_depth.saturating_add(2)
 }

@@ -13,8 +13,9 @@ use serde_json::json;
 use crate::cli::{Apply, Changes};
 use crate::failure::{Failure, Result};
 use crate::report::print_json;
+use crate::say::say;
 use crate::signals::on_signal;
-use crate::terminal::{print, say};
+use crate::terminal::print;
 use crate::{overlays, state};
 
 /// Finishes the commits that were killed, and returns the ids of those that it finished.

@@ -6,6 +6,9 @@ use std::io;
 use clap::error::ErrorKind;
 use runpen::fs::Errno;
 
+use crate::flags::FLAGS;
+use crate::say::say;
+
 pub(crate) type Result<T> = std::result::Result<T, Failure>;
 
 /// What a shell reports for a command that SIGPIPE ended.
@@ -49,7 +52,7 @@ impl Failure {
     /// Prints it, and returns the exit code.
     pub(crate) fn report(self) -> i32 {
         if let Some(message) = self.message {
-            crate::terminal::say(message.replace('\n', "\\n"));
+            say(message.replace('\n', "\\n"));
         }
         self.exit_code
     }
@@ -58,9 +61,10 @@ impl Failure {
 impl From<runpen::Error> for Failure {
     fn from(error: runpen::Error) -> Self {
         use runpen::Error::{Invalid, Limit, Mount};
+        let message = FLAGS.apply(error.to_string());
         match error {
-            Mount { .. } | Invalid(_) | Limit(_) => Self::usage(error),
-            _ => Self::internal(error),
+            Mount { .. } | Invalid(_) | Limit(_) => Self::usage(message),
+            _ => Self::internal(message),
         }
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::cli::Options;
 use crate::failure::{Failure, Result};
-use crate::terminal::say;
+use crate::say::say;
 
 #[derive(Serialize)]
 pub(crate) struct Change {

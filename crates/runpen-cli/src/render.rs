@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use runpen::engine::{ValueBudget, offload};
 use runpen::{Limit, Limits, Outcome, RunResult, Value};
 
+use crate::flags::FLAGS;
+
 /// A value that counts as less takes a few milliseconds at most, even as one long integer.
 const MAX_INLINE_BYTES: u64 = 16 << 10;
 /// A call that only just made its deadline still has this long.
@@ -29,7 +31,7 @@ pub(crate) async fn render<T: Send + 'static>(
     let work = move || convert(&value, deadline);
     let rendered = if is_small { work() } else { offload(work).await };
     if rendered.is_err() {
-        let limit = Limit::Timeout(limits.timeout);
+        let limit = FLAGS.apply(Limit::Timeout(limits.timeout).to_string());
         result
             .stderr
             .extend(format!("runpen: the value took too long to print; {limit}\n").bytes());

@@ -13,7 +13,8 @@ use crate::cli::Options;
 use crate::failure::{Failure, Result};
 use crate::render::{as_json, render};
 use crate::report::Report;
-use crate::terminal::{Terminal, print, say};
+use crate::say::say;
+use crate::terminal::{Terminal, print};
 use crate::{overlays, state};
 
 pub(crate) async fn repl(options: &Options, workspace: Workspace) -> Result<i32> {

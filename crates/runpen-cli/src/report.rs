@@ -11,7 +11,8 @@ use serde_json::value::RawValue;
 use crate::cli::Options;
 use crate::failure::{Failure, Result};
 use crate::overlays::{self, Change};
-use crate::terminal::{Terminal, print, say};
+use crate::say::say;
+use crate::terminal::{Terminal, print};
 
 #[derive(Serialize)]
 pub(crate) struct Report<'a> {

@@ -10,6 +10,7 @@ use runpen::{
 
 use crate::cli::Options;
 use crate::failure::{Failure, Result};
+use crate::flags::FLAGS;
 use crate::state;
 use crate::terminal::read_text;
 use crate::tool_servers::ToolServers;
@@ -23,7 +24,8 @@ impl Options {
         if (self.diff || self.commit) && !has_overlay {
             return Err(Failure::usage("--diff and --commit need a mount that ends in :overlay"));
         }
-        let mut builder = self.with_engines(Workspace::builder())?.limits(self.limits());
+        let mut builder =
+            self.with_engines(Workspace::builder())?.limits(self.limits()).wording(FLAGS);
         for spec in &self.mounts {
             builder = builder.mount(&spec.guest, DiskMount::open(&spec.host)?, spec.mode);
         }

@@ -102,8 +102,3 @@ pub(crate) fn read_text(
     let source = read_source(&name, reader, limits)?;
     String::from_utf8(source).map_err(|_| Failure::usage(format!("{name} is not UTF-8 text")))
 }
-
-/// One of runpen's own lines, in colour on a terminal.
-pub(crate) fn say(message: impl Display) {
-    writeln!(anstream::stderr(), "\x1b[1;33mrunpen:\x1b[0m {message}").ok();
-}

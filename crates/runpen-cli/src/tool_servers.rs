@@ -74,7 +74,8 @@ impl ToolServers {
                 let call = call(server.clone(), tool.name.to_string(), args);
                 run_on(thread.clone(), call)
             };
-            tools.push(Tool::new(name, tool.description.unwrap_or_default(), schema, handler));
+            let description = tool.description.unwrap_or_default();
+            tools.push(Tool::new(name, description, schema, handler).tolerate_invalid_schema());
         }
         Ok(tools)
     }

@@ -1,11 +1,12 @@
 //! What runs and evaluations have in common.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{CancellationToken, Collect, Dialect, Limits, OutputSink, Scope, Stages};
+use crate::{CallContext, CancellationToken, Collect, Dialect, Limits, OutputSink, Scope, Stages};
 
 /// Environment variables.
 pub type Env = BTreeMap<String, String>;
@@ -22,18 +23,29 @@ pub struct CallOptions {
     pub cwd: Option<PathBuf>,
     /// The limits to change. The rest are the workspace's.
     pub limits: Option<Limits>,
-    /// The umask that the guest starts with, in place of `0o022`.
-    pub umask: Option<u32>,
+    /// The name of the engine to run on, which the workspace must have. `None` is its first for the
+    /// language. A policy's `route` overrides it.
+    pub engine: Option<String>,
+    /// The application's own data, which tools and policy find in the [`CallContext`].
+    pub data: Option<Arc<dyn Any + Send + Sync>>,
     /// Stops the guest, with the outcome `cancelled`.
     pub cancel: Option<CancellationToken>,
     /// Receives the output instead of the result.
     pub sink: Option<Arc<dyn OutputSink>>,
-    /// The scope to join, as the stages of a shell line do. With `None` the call gets its own.
-    pub scope: Option<Scope>,
     /// Brings back files of some kinds that the call wrote.
     pub collect: Option<Collect>,
-    /// For a shell: how to run the commands that other runtimes capture. The workspace sets it.
-    pub stages: Stages,
+    pub(crate) internal: Internal,
+}
+
+/// What the workspace, or the shell line that the call is a stage of, adds to a call.
+#[derive(Clone, Default)]
+pub(crate) struct Internal {
+    pub(crate) context: Option<CallContext>,
+    /// The scope to join. With `None` the call gets its own.
+    pub(crate) scope: Option<Scope>,
+    pub(crate) umask: Option<u32>,
+    /// For a shell: how to run the commands that other runtimes capture.
+    pub(crate) stages: Stages,
 }
 
 impl fmt::Debug for CallOptions {
@@ -44,6 +56,7 @@ impl fmt::Debug for CallOptions {
             .field("env", &self.env.keys())
             .field("cwd", &self.cwd)
             .field("limits", &self.limits)
+            .field("engine", &self.engine)
             .finish_non_exhaustive()
     }
 }
@@ -72,6 +85,18 @@ macro_rules! option_setters {
         /// Changes, for this call, the limits that `limits` sets. The rest are the workspace's.
         pub fn limits(mut self, limits: $crate::Limits) -> Self {
             self.options.limits = Some(limits);
+            self
+        }
+
+        /// Runs on the workspace's engine of this name.
+        pub fn engine(mut self, name: impl Into<String>) -> Self {
+            self.options.engine = Some(name.into());
+            self
+        }
+
+        /// Gives tools and policy the application's own data, such as who the call is for.
+        pub fn data(mut self, data: impl std::any::Any + Send + Sync) -> Self {
+            self.options.data = Some(std::sync::Arc::new(data));
             self
         }
 

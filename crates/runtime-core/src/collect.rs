@@ -7,7 +7,7 @@ use crate::Reach;
 use crate::fs::{FileKind, Files, Mode};
 
 /// How many entries are searched for what a host process wrote.
-const MOST_SEARCHED: usize = 5000;
+const MAX_SEARCHED: usize = 5000;
 /// The kernel stamps files with a clock that lags by up to a tick.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 
@@ -88,7 +88,7 @@ impl Collect {
         let mut folders: std::collections::VecDeque<_> =
             plain.map(|point| (point, PathBuf::new())).collect();
         let mut searched = 0;
-        while let Some((point, folder)) = folders.pop_front().filter(|_| searched < MOST_SEARCHED) {
+        while let Some((point, folder)) = folders.pop_front().filter(|_| searched < MAX_SEARCHED) {
             for entry in point.mount.read_dir(&folder).await.unwrap_or_default() {
                 searched += 1;
                 let (inner, mut candidate) = (folder.join(entry.name), Vec::new());

@@ -53,7 +53,7 @@ impl EvalArgs {
 }
 
 /// The name of a session, private to one runtime of one workspace.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SessionId(Option<String>);
 
 impl SessionId {

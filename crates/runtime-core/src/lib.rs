@@ -27,6 +27,7 @@
 mod bridge;
 mod call;
 mod collect;
+mod context;
 pub mod detect;
 pub mod engine;
 mod error;
@@ -43,12 +44,14 @@ mod setters;
 mod streams;
 mod tools;
 mod value;
+mod wording;
 mod workspace;
 
 pub use async_trait::async_trait;
 pub use bridge::{Dispatch, Scope};
 pub use call::{CallOptions, Env};
 pub use collect::{Collect, Collected};
+pub use context::CallContext;
 pub use error::{Error, Result};
 pub use eval::{EvalArgs, EvalError, EvalErrorKind, EvalResult, EvalStatus, SessionId};
 pub use language::{Dialect, Language};
@@ -62,4 +65,10 @@ pub use tokio_util::sync::CancellationToken;
 pub use tools::{Tool, ToolError};
 pub(crate) use value::ValueBudget;
 pub use value::{JsonError, Map, Value};
+pub use wording::Wording;
 pub use workspace::{Stages, Workspace, WorkspaceBuilder};
+
+/// A number for a name that no other process will choose.
+fn random_id() -> u64 {
+    getrandom::u64().expect("the kernel gives random numbers")
+}

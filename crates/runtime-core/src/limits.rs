@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
 
 use crate::Reach;
 use crate::setters::setters;
@@ -138,7 +139,7 @@ impl Limits {
 }
 
 /// How much output a result keeps.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum OutputLimit {
     /// This many bytes.
@@ -177,17 +178,17 @@ impl PoolLimits {
 }
 
 /// A limit that was reached, with its value. Its message names the setting that raises it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Limit {
     /// [`Limits::timeout`].
-    #[error("timed out: the time limit is {0:?} (raise it with --timeout or Limits::timeout)")]
+    #[error("timed out: the time limit is {0:?} (raise it with Limits::timeout)")]
     Timeout(Duration),
     /// [`Limits::memory`].
-    #[error("out of memory: the memory limit is {} (raise it with --memory or Limits::memory)", size(*.0))]
+    #[error("out of memory: the memory limit is {} (raise it with Limits::memory)", size(*.0))]
     Memory(u64),
     /// [`Limits::output`].
-    #[error("the output limit is {0} (raise it with --max-output or Limits::output)")]
+    #[error("the output limit is {0} (raise it with Limits::output)")]
     Output(OutputLimit),
     /// [`Limits::held_bytes`].
     #[error("the limit on files held in memory is {} (raise it with Limits::held_bytes)", size(*.0))]
@@ -221,7 +222,7 @@ pub enum Limit {
     #[error("the limit on tool calls is {0} (raise it with Limits::tool_calls)")]
     ToolCalls(u64),
     /// Twice [`Limits::value_bytes`], for tools' results that a guest has not taken yet.
-    #[error("the tool ran, but its result was dropped: the limit on results that wait is {} (await fewer at once, or raise it with Limits::value_bytes)", size(*.0))]
+    #[error("it ran, but its result was dropped: the limit on results that wait is {} (await fewer at once, or raise it with Limits::value_bytes)", size(*.0))]
     WaitingResults(u64),
     /// [`PoolLimits::sessions`].
     #[error("the limit on live sessions is {0} (close one, or raise it with PoolLimits::sessions)")]

@@ -34,7 +34,11 @@ pub trait LanguageRuntime: Runtime {
     /// The language that it runs and evaluates.
     fn language(&self) -> Language;
 
-    /// Gives it the two doors to its workspace. A second call is an error.
+    /// Connects this runtime to a workspace's files and tools.
+    ///
+    /// # Errors
+    ///
+    /// If it is connected to one already.
     fn attach(&self, dispatch: Dispatch, resolver: Resolver) -> Result<()> {
         let _ = (dispatch, resolver);
         Ok(())
@@ -62,6 +66,11 @@ pub trait Evaluator: LanguageRuntime {
 
     /// Ends a session once its queued calls are done. An unknown id is ignored.
     async fn close_session(&self, id: &SessionId);
+
+    /// The sessions that are open, in any order. The default is for an evaluator that keeps none.
+    fn sessions(&self) -> Vec<SessionId> {
+        Vec::new()
+    }
 }
 
 /// A runtime that gets a whole shell line.

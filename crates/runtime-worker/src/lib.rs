@@ -3,12 +3,12 @@
 //! An engine implements [`Interpreter`] and names it in [`register!`]. [`WorkerPool`] is then an
 //! [`Engine`](runtime_core::engine::Engine): it starts the current executable again as a template,
 //! which boots the interpreter once and forks a worker for each run or session. Inside a worker,
-//! [`host`] is the only way out.
+//! [`host`] is the only way out: it prints, and [`HOST`] has a method for each operation.
 //!
 //! ```
 //! use runtime_core::engine::{Descriptor, EngineRuntime, Job, Reply};
 //! use runtime_core::{EvalArgs, Evaluator, Language, Stream};
-//! use runtime_worker::{Interpreter, WorkerPool, host};
+//! use runtime_worker::{HOST, Interpreter, WorkerPool, host};
 //!
 //! struct Shout;
 //! runtime_worker::register!(Shout);
@@ -23,7 +23,7 @@
 //!     fn execute(&mut self, job: Job) -> Reply {
 //!         let Job::Eval(job) = job else { return Reply::Exited(0) };
 //!         host::write(Stream::Stdout, job.code.to_uppercase().as_bytes()).ok();
-//!         Reply::Value(host::call("getcwd", vec![]).ok())
+//!         Reply::Value(HOST.cwd().ok().map(|cwd| cwd.to_str().into()))
 //!     }
 //! }
 //!
@@ -41,6 +41,8 @@
 compile_error!("runtime-worker confines its workers with seccomp, so it needs Linux");
 
 mod channel;
+#[doc(hidden)]
+pub mod frames;
 mod interpreter;
 mod pool;
 mod sys;
@@ -49,7 +51,7 @@ mod worker;
 
 pub use interpreter::{Interpreter, Registered};
 pub use pool::{Operations, Worker, WorkerPool};
-pub use worker::host;
+pub use worker::host::{self, HOST};
 #[doc(hidden)]
 pub use worker::template::enter as __enter;
 

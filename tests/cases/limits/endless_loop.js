@@ -7,4 +7,4 @@ for (;;) {
 //| limits = { timeout_ms = 2000 }
 //| outcome = "timed_out"
 //| stdout = "a"
-//| stderr_has = ["--timeout"]
+//| stderr_has = ["Limits::timeout"]

@@ -4,7 +4,7 @@ while True:
 #| limits = { timeout_ms = 1000 }
 #| outcome = "timed_out"
 #| stdout = "a"
-#| stderr_has = ["time limit is 1s", "--timeout"]
+#| stderr_has = ["time limit is 1s", "Limits::timeout"]
 
 print("next")
 #| stdout = "next\n"

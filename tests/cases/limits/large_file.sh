@@ -3,4 +3,4 @@ wc -l /w/big
 #| needs = ["bridge"]
 #| limits = { memory_mib = 16 }
 #| exit = 1
-#| stderr_has = ["4 MiB", "--memory"]
+#| stderr_has = ["4 MiB", "Limits::memory"]

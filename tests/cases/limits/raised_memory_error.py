@@ -5,14 +5,14 @@ def load():
 load()
 #| exit = 1
 #| stderr_has = ["MemoryError: too many rows"]
-#| stderr_lacks = ["--memory"]
+#| stderr_lacks = ["Limits::memory"]
 
 try:
     raise MemoryError
 except MemoryError:
     raise
 #| exit = 1
-#| stderr_lacks = ["--memory"]
+#| stderr_lacks = ["Limits::memory"]
 
 try:
     x = "x" * 500_000_000
@@ -20,4 +20,4 @@ except MemoryError as error:
     raise MemoryError("while loading") from error
 #| limits = { memory_mib = 128 }
 #| outcome = "out_of_memory"
-#| stderr_has = ["--memory"]
+#| stderr_has = ["Limits::memory"]

@@ -2,4 +2,4 @@
 eval("-" * 50_000 + "1")
 #| needs = ["bridge"]
 #| exit = 1
-#| stderr_lacks = ["--memory"]
+#| stderr_lacks = ["Limits::memory"]

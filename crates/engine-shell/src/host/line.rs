@@ -1,4 +1,4 @@
-//! The host's side of one line: the operations that the shell needs beyond `Host::serve`.
+//! The host's side of one line: the operations that the shell needs beyond the workspace's own.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use runtime_core::engine::{CallError, Host};
 use runtime_core::fs::{Errno, FsResult, Metadata, OpenOptions, nanos_of};
 use runtime_core::policy::{Hook, Verdict};
-use runtime_core::{Env, Reach, Stream, ToolError, Value};
+use runtime_core::{Env, Reach, SessionView, Stream, ToolError, Value};
 use runtime_worker::Operations;
 use tokio::sync::Notify;
 
@@ -70,7 +70,7 @@ impl Operations for Line<'_> {
                 Value::Null
             }
             ("stage_drop", [Int(id)]) => self.stages.lock().remove(id).is_some().into(),
-            _ => self.host.serve(op, args).await?,
+            _ => return Err(Errno::ENOSYS.into()),
         })
     }
 }
@@ -92,10 +92,13 @@ impl<'h> Line<'h> {
         ])
     }
 
+    fn variables(&self) -> SessionView {
+        self.host.files().dispatch().session_view(self.host.files().scope())
+    }
+
     async fn may_keep(&self, key: &str, old: Option<&str>, new: Option<&str>) -> bool {
         let before = old.map(|old| (key.to_owned(), old.to_owned())).into_iter().collect();
-        let verdict =
-            self.host.files().dispatch().session_view().starting_with(before).set(key, new).await;
+        let verdict = self.variables().starting_with(before).set(key, new).await;
         if let Verdict::Deny(reason) = &verdict {
             let notice = format!("runpen: policy denied the change to {key}: {reason}\n");
             self.host.output().write(Stream::Stderr, notice.as_bytes()).await.ok();
@@ -106,7 +109,7 @@ impl<'h> Line<'h> {
     /// `env`, less the changes that policy denies.
     async fn allowed(&self, env: Env) -> Env {
         let before = self.exported.lock().clone().unwrap_or_default();
-        let mut view = self.host.files().dispatch().session_view().starting_with(before.clone());
+        let mut view = self.variables().starting_with(before.clone());
         for key in env.keys().chain(before.keys().filter(|key| !env.contains_key(*key))) {
             // A denial leaves the old value in the view.
             let _ = view.set(key, env.get(key).map(String::as_str)).await;
@@ -117,11 +120,11 @@ impl<'h> Line<'h> {
     async fn read_file(&self, path: &Path) -> Result<Value, CallError> {
         let most = self.host.limits().memory_for(Reach::Workspace) / FILES_PER_MEMORY;
         match self.host.files().read_file_within(path, most).await {
-            Err(Errno::EFBIG) => Err(ToolError::new(format!(
+            Err(Errno::EFBIG) => Err(ToolError::new(self.host.reword(format!(
                 "File too large: the shell holds a file whole, so its limit is {} MiB, a quarter of the \
-                 memory limit (raise it with --memory or Limits::memory, or let python3 open the file)",
+                 memory limit (raise it with Limits::memory, or let python3 open the file)",
                 most >> 20
-            ))
+            )))
             .into()),
             content => Ok(Value::Bytes(content?)),
         }
@@ -130,7 +133,7 @@ impl<'h> Line<'h> {
     async fn append_file(&self, path: &Path, data: &[u8]) -> FsResult<Value> {
         let file = self.host.files().open(path, OpenOptions::APPEND).await?;
         let written = self.host.write(file, data).await;
-        self.host.close(file).and(written).map(|()| Value::Null)
+        self.host.close(file).await.and(written).map(|()| Value::Null)
     }
 
     /// Each entry's name, `st_mode`, size and time of change.
@@ -160,18 +163,17 @@ impl<'h> Line<'h> {
         if self.stages.lock().len() >= MOST_STAGES {
             return Ok(false.into());
         }
-        let stages = self.host.stages().clone();
+        let stages = self.host.stages();
         let language =
             argv.first().and_then(|word| stages.language_of(word)).ok_or(Errno::ENOENT)?;
-        let (env, scope) = (self.allowed(env).await, self.host.files().scope().clone());
+        let env = self.allowed(env).await;
         let invocation = Invocation {
             stages,
             language,
             argv,
             env,
             cwd: cwd.into(),
-            scope,
-            umask: self.host.files().umask(),
+            source_bytes: self.host.limits().source_bytes,
         };
         self.stages.lock().insert(id, Stage::start(invocation, self.news.clone()));
         Ok(true.into())

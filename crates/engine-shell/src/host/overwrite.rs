@@ -21,7 +21,7 @@ pub(super) async fn write_file(
         }
         _ => host.write(file, content).await,
     };
-    host.close(file).and(written)
+    host.close(file).await.and(written)
 }
 
 /// What needs new room is written first, while the old content can still be restored.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use runtime_core::{
-    Env, Language, OutputSink, Program, RunArgs, Scope, Stages, Stdin, Stream, Value, async_trait,
+    Env, Language, OutputSink, Program, RunArgs, Stages, Stdin, Stream, Value, async_trait,
 };
 use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::task::JoinSet;
@@ -22,8 +22,7 @@ pub(super) struct Invocation {
     pub(super) argv: Vec<String>,
     pub(super) env: Env,
     pub(super) cwd: PathBuf,
-    pub(super) scope: Scope,
-    pub(super) umask: u32,
+    pub(super) source_bytes: u64,
 }
 
 enum Event {
@@ -85,7 +84,7 @@ impl Stage {
 
 /// An error is a usage error.
 async fn run(
-    Invocation { stages, language, argv, env, cwd, scope, umask }: Invocation,
+    Invocation { stages, language, argv, env, cwd, source_bytes }: Invocation,
     shell: &Arc<ToShell>,
 ) -> Result<i32, String> {
     let Parsed { program, args, switches, dialect } = command_line::parse(language, &argv[1..])?;
@@ -97,15 +96,13 @@ async fn run(
     let program = match program {
         Some(program) => program,
         None => Program::Script(
-            read_program(&stdin, scope.limits().source_bytes)
-                .await
-                .map_err(|error| error.to_string())?,
+            read_program(&stdin, source_bytes).await.map_err(|error| error.to_string())?,
         ),
     };
     let mut call =
         RunArgs::new(program).args(args).stdin(stdin).cwd(cwd).dialect(dialect).sink(shell.clone());
-    (call.switches, call.options.env, call.options.scope) = (switches, env, Some(scope));
-    call.options.umask = Some(umask);
+    call.switches = switches;
+    call.options.env = env;
     Ok(stages.run(language, call).await.map_err(|error| error.to_string())?.exit_code)
 }
 

@@ -2,7 +2,8 @@
 
 use bashkit::{Command, CommandContext, CommandStatus, Result, async_trait};
 use runtime_core::Value;
-use runtime_worker::host;
+use runtime_core::engine::CallError;
+use runtime_worker::HOST;
 
 use super::intact;
 
@@ -22,16 +23,14 @@ impl Command for Tools {
 }
 
 fn answer(args: &[String]) -> std::result::Result<String, (i32, String)> {
-    let call = |op, args| host::call(op, args).map_err(|error| (1, error.to_string()));
+    let failed = |error: CallError| (1, error.to_string());
     let (name, json) = match args {
         [] => {
-            let names = call("tools", vec![])?;
-            return Ok(names
-                .as_list()
+            return Ok(HOST
+                .tool_names()
+                .map_err(failed)?
                 .into_iter()
-                .flatten()
-                .filter_map(Value::as_str)
-                .flat_map(|name| [name, "\n"])
+                .map(|name| name + "\n")
                 .collect());
         }
         [name] => (name, "{}"),
@@ -39,5 +38,5 @@ fn answer(args: &[String]) -> std::result::Result<String, (i32, String)> {
         _ => return Err((2, "usage: tools [NAME ['{JSON arguments}']]".into())),
     };
     let arguments = Value::parse_json(json).map_err(|error| (2, error.to_string()))?;
-    Ok(format!("{}\n", call("tool", vec![name.replace('-', "_").into(), arguments])?))
+    Ok(format!("{}\n", HOST.call_tool(name.replace('-', "_"), arguments).map_err(failed)?))
 }

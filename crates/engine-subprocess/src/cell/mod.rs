@@ -132,8 +132,7 @@ fn choose(setup: &Setup, owner: (u32, u32)) -> io::Result<Confinement> {
     Err(io::Error::other(format!(
         "this kernel cannot confine a host interpreter: that needs namespaces and Landlock \
          {LANDLOCK_WITH_NAMESPACES} (Linux 5.19), or Landlock {LANDLOCK_ALONE} (Linux 6.12), and it \
-         has Landlock {landlock}. To run without confinement, use --unconfined or \
-         Settings::unconfined"
+         has Landlock {landlock}. To run without confinement, use Settings::unconfined"
     )))
 }
 

@@ -4,12 +4,13 @@
 use std::os::fd::AsFd;
 
 use lang_python::marshal::{self, DecodeError};
-use runtime_core::engine::{CallError, Host, Job, MAX_INLINE_BYTES, Reply, ValueBudget, offload};
+use runtime_core::engine::{Answer, CallError, Host, Job, Reply, Request, ValueBudget, offload};
 use runtime_core::{Limit, Limits, Value};
+use runtime_worker::frames::Frame;
 use tokio::io::Interest;
 use tokio::task::JoinHandle;
 
-use super::frames::{Message, frame};
+use super::frames::{Inbox, Message, fill, frame};
 use super::process::Link;
 use super::streams::{when_ready, write_all};
 
@@ -33,8 +34,8 @@ pub(super) async fn converse(link: &mut Link, job: Job, host: &Host) -> Option<R
         let message = tokio::select! {
             message = receive(channel, inbox, host) => message?,
             // Taking more before the guest has these would let it start calls without bound.
-            done = host.serve("wait", Vec::new()), if finished.is_empty() => {
-                if let Ok(Value::List(done)) = done {
+            done = host.request(Request::Wait(None)), if finished.is_empty() => {
+                if let Ok(Value::List(done)) = done.map(Answer::into_value) {
                     finished = done;
                     rustix::io::write(bell, b".").ok();
                 }
@@ -76,9 +77,9 @@ pub(super) async fn last_reply(link: &mut Link, host: &Host) -> Option<Reply> {
         if let Some(decoded) = link.decoder.finish().await {
             break decoded;
         }
-        match link.inbox.next(most_bytes(host)) {
+        match Message::take(&mut link.inbox, max_bytes(host)) {
             Some(message) => break link.decoder.decode(message, host.limits()).await,
-            None => link.inbox.fill(link.channel.as_fd()).ok().filter(|count| *count > 0)?,
+            None => fill(&mut link.inbox, link.channel.as_fd()).ok().filter(|count| *count > 0)?,
         };
     };
     match decoded {
@@ -101,21 +102,22 @@ impl Link {
 /// The next message. `None` once the channel is closed.
 pub(super) async fn receive(
     channel: &std::os::fd::OwnedFd,
-    inbox: &mut super::frames::Inbox,
+    inbox: &mut Inbox,
     host: &Host,
 ) -> Option<Message> {
     loop {
-        if let Some(message) = inbox.next(most_bytes(host)) {
+        if let Some(message) = Message::take(inbox, max_bytes(host)) {
             return Some(message);
         }
-        let count = when_ready(channel.as_fd(), Interest::READABLE, || inbox.fill(channel.as_fd()));
+        let count =
+            when_ready(channel.as_fd(), Interest::READABLE, || fill(inbox, channel.as_fd()));
         count.await.ok().filter(|count| *count > 0)?;
     }
 }
 
 /// A value's encoding is less than twice what its budget counts.
-fn most_bytes(host: &Host) -> usize {
-    (host.limits().value_bytes as usize).saturating_mul(2).saturating_add(64 << 10)
+fn max_bytes(host: &Host) -> u64 {
+    host.limits().value_bytes.saturating_mul(2).saturating_add(64 << 10)
 }
 
 enum Refusal {
@@ -133,7 +135,7 @@ pub(super) struct Decoder(Option<JoinHandle<Decoded>>);
 
 impl Decoder {
     async fn decode(&mut self, message: Message, limits: &Limits) -> Decoded {
-        if !matches!(&message, Message::Whole(bytes) if bytes.len() > MAX_INLINE_BYTES) {
+        if let Message::Short(_) = message {
             return decode(message, limits);
         }
         let limits = *limits;
@@ -149,16 +151,16 @@ impl Decoder {
     }
 }
 
-fn decode(message: Message, limits: &Limits) -> Decoded {
-    let (bytes, limit) = match message {
-        Message::TooLong(head) => (head, Limit::ValueBytes(limits.value_bytes)),
-        Message::Whole(bytes) => match marshal::decode_message(&bytes, &ValueBudget::new(limits)) {
+fn decode(mut message: Message, limits: &Limits) -> Decoded {
+    let (bytes, limit) = match message.frame() {
+        Frame::TooLong(head) => (head, Limit::ValueBytes(limits.value_bytes)),
+        Frame::Whole(bytes) => match marshal::decode_message(bytes, &ValueBudget::new(limits)) {
             Ok(words) => return Ok(words),
             Err(DecodeError::Malformed) => return Err(Refusal::Reply(malformed())),
             Err(DecodeError::Limit(limit)) => (bytes, limit),
         },
     };
-    Err(match marshal::first_word(&bytes) {
+    Err(match marshal::first_word(bytes) {
         Some("reply") => Refusal::Reply(Reply::OverLimit(limit)),
         _ => Refusal::Call(limit),
     })

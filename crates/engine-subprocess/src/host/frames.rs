@@ -3,60 +3,53 @@
 use std::os::fd::BorrowedFd;
 
 use runtime_core::Value;
+use runtime_core::engine::MAX_INLINE_BYTES;
+use runtime_worker::frames::{self, Frame};
 
-const LENGTH_BYTES: usize = 4;
-const READ_BYTES: usize = 256 << 10;
-/// What is kept of a message that is too long: enough to tell a call from a reply.
-const HEAD_BYTES: usize = 64;
+const MIN_READ_BYTES: usize = 4096;
+const MAX_READ_BYTES: usize = 256 << 10;
+
+pub(super) type Inbox = frames::Inbox<4>;
 
 /// A value in `marshal` format, as a message.
 pub(crate) fn frame(value: &Value) -> Vec<u8> {
-    let mut bytes = vec![0; LENGTH_BYTES];
-    lang_python::marshal::encode(value, &mut bytes);
-    let length = (bytes.len() - LENGTH_BYTES) as u32;
-    bytes[..LENGTH_BYTES].copy_from_slice(&length.to_le_bytes());
+    let mut bytes = Vec::new();
+    Inbox::append(&mut bytes, |out| lang_python::marshal::encode(value, out));
     bytes
 }
 
-#[derive(Debug, PartialEq, Eq)]
+/// Reads what is at hand; 0 means the end.
+pub(super) fn fill(inbox: &mut Inbox, channel: BorrowedFd) -> std::io::Result<usize> {
+    let bytes = inbox.buffer();
+    bytes.reserve(bytes.len().clamp(MIN_READ_BYTES, MAX_READ_BYTES));
+    Ok(rustix::io::read(channel, rustix::buffer::spare_capacity(bytes))?)
+}
+
+/// A message that has arrived, which can go to another thread.
 pub(super) enum Message {
-    Whole(Vec<u8>),
-    /// The start of one that is past the limit.
-    TooLong(Vec<u8>),
+    Short(Frame<Vec<u8>>),
+    /// An inbox that holds just this message, to spare a copy.
+    Long(Inbox),
 }
 
-/// Bytes that have arrived and are not yet used.
-#[derive(Default)]
-pub(super) struct Inbox {
-    bytes: Vec<u8>,
-    /// How much of the first message was thrown away.
-    dropped: usize,
-}
-
-impl Inbox {
-    /// Reads what is at hand; 0 means the end.
-    pub(super) fn fill(&mut self, channel: BorrowedFd) -> std::io::Result<usize> {
-        self.bytes.reserve(self.bytes.len().clamp(4096, READ_BYTES));
-        Ok(rustix::io::read(channel, rustix::buffer::spare_capacity(&mut self.bytes))?)
+impl Message {
+    /// The next one, if all of it has arrived.
+    pub(super) fn take(inbox: &mut Inbox, max_bytes: u64) -> Option<Self> {
+        let fits = inbox.next_length()? <= max_bytes;
+        if let Some(long) = fits.then(|| inbox.split_off_long(MAX_INLINE_BYTES)).flatten() {
+            return Some(Self::Long(long));
+        }
+        Some(Self::Short(match inbox.next_frame(max_bytes)? {
+            Frame::Whole(bytes) => Frame::Whole(bytes.into()),
+            Frame::TooLong(head) => Frame::TooLong(head.into()),
+        }))
     }
 
-    /// The next message, if all of it has arrived.
-    pub(super) fn next(&mut self, most: usize) -> Option<Message> {
-        let length = u32::from_le_bytes(*self.bytes.first_chunk()?) as usize;
-        let (is_too_long, end) =
-            (length > most.max(HEAD_BYTES), LENGTH_BYTES + length - self.dropped);
-        if self.bytes.len() < end {
-            let excess = self.bytes.len().saturating_sub(LENGTH_BYTES + HEAD_BYTES);
-            if is_too_long {
-                self.dropped += excess;
-                self.bytes.truncate(LENGTH_BYTES + HEAD_BYTES);
-            }
-            return None;
+    pub(super) fn frame(&mut self) -> Frame<&[u8]> {
+        match self {
+            Self::Short(Frame::Whole(bytes)) => Frame::Whole(bytes),
+            Self::Short(Frame::TooLong(head)) => Frame::TooLong(head),
+            Self::Long(inbox) => inbox.next_frame(u64::MAX).expect("it holds one message"),
         }
-        let rest = self.bytes.split_off(end);
-        let mut body = std::mem::replace(&mut self.bytes, rest);
-        body.drain(..LENGTH_BYTES);
-        let was_cut = std::mem::take(&mut self.dropped) > 0;
-        Some(if is_too_long || was_cut { Message::TooLong(body) } else { Message::Whole(body) })
     }
 }

@@ -7,9 +7,9 @@ use std::path::Path;
 
 use runtime_core::engine::{EvalJob, FailureKind, Host, Job, Reply, Source, script_as_typed};
 use runtime_core::{Dialect, Value};
+use runtime_worker::frames::Frame;
 
 use super::driver::{malformed, receive};
-use super::frames::Message;
 use super::interpreter::Interpreter;
 use super::process::Link;
 use super::streams::write_all;
@@ -104,12 +104,13 @@ pub(super) async fn converse(
         }
     }
     loop {
-        let Message::Whole(bytes) = receive(&link.channel, &mut link.inbox, host).await? else {
+        let mut message = receive(&link.channel, &mut link.inbox, host).await?;
+        let Frame::Whole(bytes) = message.frame() else {
             return Some(Reply::Crashed(
                 "it sent a message that is past the limit on values".into(),
             ));
         };
-        let text = String::from_utf8_lossy(&bytes);
+        let text = String::from_utf8_lossy(bytes);
         let (id, result) = match text.split_terminator('\0').take(5).collect::<Vec<_>>()[..] {
             ["done", "0"] => return Some(Reply::Value(None)),
             ["done", code] => return Some(Reply::Exited(code.parse().unwrap_or(1))),

@@ -148,7 +148,7 @@ impl Call<'_> {
             S::Take => self.take(a),
             S::Close => {
                 self.process.databases.forget(self.host.files(), handle(a));
-                self.host.close(handle(a)).map(|()| 0).map_err(Failure::from)
+                self.host.close(handle(a)).await.map(|()| 0).map_err(Failure::from)
             }
             S::Control => self.control(a, b),
             S::ReadDir => self.next_entry(a),
@@ -197,14 +197,11 @@ impl Call<'_> {
     }
 
     fn entropy(&mut self, address: i64, length: i64) -> Answer {
-        let mut rest = self.memory.bytes_mut(address, length)?;
-        if rest.len() > 256 {
+        let buffer = self.memory.bytes_mut(address, length)?;
+        if buffer.len() > 256 {
             return Err(Errno::EIO.into());
         }
-        while !rest.is_empty() {
-            let filled = rustix::rand::getrandom(&mut *rest, rustix::rand::GetRandomFlags::empty());
-            rest = &mut rest[filled.map_err(|_| Errno::EIO)?..];
-        }
+        getrandom::fill(buffer).map_err(|_| Errno::EIO)?;
         Ok(0)
     }
 

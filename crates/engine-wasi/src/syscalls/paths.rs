@@ -111,7 +111,7 @@ impl Call<'_> {
             S::Truncate => {
                 let file = files.open(path, OpenOptions::READ.update()).await?;
                 let cut = async { files.set_len(file, unsigned(c)?).await }.await;
-                self.host.close(file).and(cut)
+                self.host.close(file).await.and(cut)
             }
             S::OpenDir => {
                 let limit = self.host.limits().memory_for(Reach::Workspace);

@@ -2,24 +2,26 @@
 
 mod collation;
 mod encoding;
-mod files;
 mod hashes;
 mod resolver;
 mod system;
 mod urls;
 
 use std::cell::{Cell, RefCell};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
 
 use runtime_core::engine::CallError;
-use runtime_core::fs::Errno;
+use runtime_core::fs::{Errno, Handle, OpenOptions};
 use runtime_core::{Reach, Value};
-use runtime_worker::host;
 use unicode_width::UnicodeWidthStr;
 
 use self::collation::Collation;
 use self::hashes::Hashes;
 pub use self::system::allocation_failed;
 use crate::Goal;
+use crate::host::host;
 
 /// What an interrupted job exits with. The host reports the interruption instead.
 const INTERRUPTED: i32 = 130;
@@ -55,7 +57,7 @@ pub(crate) fn begin_job() {
 
 /// The exit code of a job that has called `process.exit` or been interrupted.
 pub(crate) fn halted() -> Option<i32> {
-    EXIT_CODE.get().or_else(|| host::is_interrupted().then_some(INTERRUPTED))
+    EXIT_CODE.get().or_else(|| host().is_interrupted().then_some(INTERRUPTED))
 }
 
 pub(crate) fn source_text(bytes: Vec<u8>) -> String {
@@ -74,14 +76,25 @@ fn dispatch(op: &str, mut args: Args) -> Result<Value, Thrown> {
         "transform" => transform(&args)?,
         "resolve" => resolver::resolve(args.text(0)?, args.text(1)?, args.flag(2))?,
         "package_type" => resolver::package_type(args.text(0)?).into(),
+        // Whole files, so that their pieces never become JavaScript values.
         "read_file" => {
-            let content = files::read(args.take(0), args.int(1)?)?;
+            let content = match args.int(0) {
+                Ok(handle) => {
+                    host().read_to_end(Handle(handle.try_into().map_err(|_| Errno::EBADF)?))?
+                }
+                Err(_) => host().read_file(args.take_path(0)?, args.open_options(1, 0o666)?)?,
+            };
             match args.text(2) {
                 Ok(encoding) => encoding::decode(content, encoding).into(),
                 Err(_) => Value::Bytes(content),
             }
         }
-        "write_file" => files::write(args.take(0), args.int(1)?, args.int(2)?, args.take(3))?,
+        "write_file" => {
+            let options = args.open_options(1, args.int(2)?)?;
+            let data = args.take(3).into_bytes().ok_or(Errno::EINVAL)?;
+            host().write_file(args.take_path(0)?, options, data)?;
+            Value::Null
+        }
         "errno" => {
             let errno = Errno::from_code(args.int(0)? as i32);
             Value::from_iter([errno.name(), errno.message()])
@@ -104,10 +117,10 @@ fn dispatch(op: &str, mut args: Args) -> Result<Value, Thrown> {
         "usage" => system::usage(),
         "allocation_failed" => allocation_failed().into(),
         "arch" => system::ARCH.into(),
-        "memory_limit" => (host::limits().memory_for(Reach::Workspace) as f64).into(),
+        "memory_limit" => (host().limits().memory_for(Reach::Workspace) as f64).into(),
         _ => match op.strip_prefix("hash_") {
             Some(step) => found(HASHES.with_borrow_mut(|hashes| hash(hashes, step, &args))?)?,
-            None => host::call(op, args.0)?,
+            None => host().call(op, args.0)?,
         },
     })
 }
@@ -142,6 +155,16 @@ impl Args {
 
     fn take_bytes(&mut self, index: usize) -> Result<Vec<u8>, Errno> {
         if let Value::Bytes(bytes) = self.take(index) { Ok(bytes) } else { Err(Errno::EINVAL) }
+    }
+
+    fn take_path(&mut self, index: usize) -> Result<PathBuf, Errno> {
+        Ok(OsString::from_vec(self.take(index).into_bytes().ok_or(Errno::EINVAL)?).into())
+    }
+
+    /// The flags are at `index`.
+    fn open_options(&self, index: usize, mode: i64) -> Result<OpenOptions, Errno> {
+        let flags = u32::try_from(self.int(index)?).map_err(|_| Errno::EINVAL)?;
+        Ok(OpenOptions::from_linux_flags(flags, mode.try_into().map_err(|_| Errno::EINVAL)?))
     }
 
     fn text(&self, index: usize) -> Result<&str, Errno> {

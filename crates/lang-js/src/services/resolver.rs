@@ -1,18 +1,16 @@
 //! Node's rules for finding a module, over the workspace's files.
 
 use std::cell::RefCell;
-use std::ffi::OsStr;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric};
 use runtime_core::Value;
 use runtime_core::engine::CallError;
-use runtime_core::fs::Errno;
-use runtime_worker::host;
+use runtime_core::fs::{Errno, FileKind, Metadata, OpenOptions};
 
-use super::{Thrown, files};
+use super::Thrown;
+use crate::host::host;
 
 type Resolver = ResolverGeneric<Bridge>;
 
@@ -96,7 +94,7 @@ impl FileSystem for Bridge {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        files::read(path.as_os_str().as_bytes().into(), 0).map_err(io_error)
+        host().read_file(path.into(), OpenOptions::READ).map_err(io_error)
     }
 
     fn read_to_string(&self, path: &Path) -> io::Result<String> {
@@ -104,36 +102,26 @@ impl FileSystem for Bridge {
     }
 
     fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
-        ask("stat", path).map(metadata_of)
+        host().stat(path.into()).map(metadata_of).map_err(io_error)
     }
 
     fn symlink_metadata(&self, path: &Path) -> io::Result<FileMetadata> {
-        ask("lstat", path).map(metadata_of)
+        host().lstat(path.into()).map(metadata_of).map_err(io_error)
     }
 
     fn read_link(&self, path: &Path) -> Result<PathBuf, ResolveError> {
-        Ok(path_of(ask("readlink", path)?))
+        Ok(host().read_link(path.into()).map_err(io_error)?)
     }
 
     fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
-        ask("realpath", path).map(path_of)
+        host().real_path(path.into()).map_err(io_error)
     }
-}
-
-fn ask(op: &str, path: &Path) -> io::Result<Value> {
-    host::call(op, vec![path.as_os_str().as_bytes().into()]).map_err(io_error)
 }
 
 fn io_error(error: CallError) -> io::Error {
     if let CallError::Os(errno) = error { errno.into() } else { Errno::EIO.into() }
 }
 
-fn path_of(value: Value) -> PathBuf {
-    OsStr::from_bytes(value.as_bytes().unwrap_or_default()).into()
-}
-
-fn metadata_of(stat: Value) -> FileMetadata {
-    let mode = stat.as_list().and_then(|fields| fields.first()?.as_i64()).unwrap_or(0);
-    let is = |kind| mode as u32 & libc::S_IFMT == kind;
-    FileMetadata::new(is(libc::S_IFREG), is(libc::S_IFDIR), is(libc::S_IFLNK))
+fn metadata_of(Metadata { kind, .. }: Metadata) -> FileMetadata {
+    FileMetadata::new(kind == FileKind::File, kind == FileKind::Dir, kind == FileKind::Symlink)
 }

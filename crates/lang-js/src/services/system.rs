@@ -2,7 +2,6 @@
 
 use runtime_core::Value;
 use runtime_core::fs::Errno;
-use rustix::rand::{GetRandomFlags, getrandom};
 use rustix::time::{ClockId, clock_gettime};
 
 /// `process.arch`.
@@ -32,12 +31,7 @@ pub fn allocation_failed() -> bool {
 
 pub(super) fn random(count: usize) -> Result<Vec<u8>, Errno> {
     let mut bytes = vec![0; count];
-    let mut filled = 0;
-    while filled < count {
-        filled +=
-            rustix::io::retry_on_intr(|| getrandom(&mut bytes[filled..], GetRandomFlags::empty()))
-                .map_err(|_| Errno::EIO)?;
-    }
+    getrandom::fill(&mut bytes).map_err(|_| Errno::EIO)?;
     Ok(bytes)
 }
 

@@ -8,6 +8,7 @@ use runpen::detect::Syntax;
 use runpen::{Collected, EvalResult, EvalStatus, OutputLimit, Value, Workspace};
 use serde_json::json;
 
+use crate::flags::FLAGS;
 use crate::overlays;
 use crate::render::{Deadline, render};
 use crate::report::{Report, missing_file_hint};
@@ -89,7 +90,7 @@ struct Shown {
 
 impl Shown {
     fn of(value: &Value, limit: OutputLimit, deadline: Deadline) -> io::Result<Self> {
-        let (kept, was_cut) = limit.apply_to_writes(|out| match value {
+        let (kept, was_cut) = limit.apply_to_writes(FLAGS, |out| match value {
             Value::String(text) => out.write_all(text.as_bytes()),
             _ => deadline.write_json(out, value),
         })?;

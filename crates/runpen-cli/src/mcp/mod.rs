@@ -124,7 +124,7 @@ impl Server {
             }
         }
         if let Some(error) = &result.save_error {
-            terminal::say(format!("cannot save the overlay's changes: {error}"));
+            crate::say::say(format!("cannot save the overlay's changes: {error}"));
         }
         answer::of(result, syntax, notice, &self.workspace).await
     }

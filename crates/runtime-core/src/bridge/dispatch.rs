@@ -1,4 +1,4 @@
-//! A runtime's door to its workspace's data.
+//! A runtime's access to its workspace's files and tools.
 
 use std::sync::Arc;
 
@@ -6,20 +6,30 @@ use super::{Files, Scope};
 use crate::fs::Resolver;
 use crate::policy::{Hook, Operation, Policy, Target, Verdict};
 use crate::tools::Registry;
-use crate::{Limits, SessionView, Tool, ToolError, Value, ValueBudget};
+use crate::{Limits, SessionView, Tool, ToolError, Value, ValueBudget, Wording};
 
 /// File operations and tool calls, under the workspace's modes, quotas and policy. Cheap to clone.
 /// The default belongs to no workspace, and has scratch only.
 #[derive(Clone, Default)]
-pub struct Dispatch(Arc<Doors>);
+pub struct Dispatch(Arc<Shared>);
 
 #[derive(Default)]
-struct Doors {
+struct Shared {
     resolver: Resolver,
     tools: Registry,
     policy: Option<Arc<dyn Policy>>,
+    wording: Wording,
     /// Held from a check until the change that it allowed, where concurrent runs could race it.
     guard: tokio::sync::Mutex<()>,
+}
+
+/// What an operation does to its target.
+#[derive(Clone, Copy)]
+pub(super) enum Effect<'a> {
+    Read,
+    Write,
+    /// It calls a tool with these arguments.
+    Call(&'a Value),
 }
 
 impl Dispatch {
@@ -27,8 +37,9 @@ impl Dispatch {
         resolver: Resolver,
         tools: Registry,
         policy: Option<Arc<dyn Policy>>,
+        wording: Wording,
     ) -> Self {
-        Self(Arc::new(Doors { resolver, tools, policy, guard: Default::default() }))
+        Self(Arc::new(Shared { resolver, tools, policy, wording, guard: Default::default() }))
     }
 
     /// Makes the scope of one run, session or shell line.
@@ -51,9 +62,13 @@ impl Dispatch {
         self.0.tools.all()
     }
 
-    /// The door through which a session's variables change.
-    pub fn session_view(&self) -> SessionView {
-        SessionView::new(self.0.policy.clone())
+    /// The variables of a session in `scope`, whose changes policy is asked about.
+    pub fn session_view(&self, scope: &Scope) -> SessionView {
+        SessionView::new(self.0.policy.clone(), scope.context())
+    }
+
+    pub(crate) fn wording(&self) -> Wording {
+        self.0.wording
     }
 
     /// Whether a policy wants to be asked at `hook`.
@@ -75,11 +90,13 @@ impl Dispatch {
             return Err(ToolError::new(format!("the arguments of {name} must be a map")));
         }
         let limits = scope.count_tool_call().map_err(ToolError::new)?;
-        let operation = Operation { op: "call", target: Target::Tool(tool.name()), write: false };
-        if let Verdict::Deny(reason) = self.pre_op(operation).await {
+        // First, so that policy can rely on the arguments' shape.
+        let args = tool.check(args).await?;
+        let verdict = self.pre_op(scope, "call", Target::Tool(tool.name()), Effect::Call(&args));
+        if let Verdict::Deny(reason) = verdict.await {
             return Err(ToolError::new(format!("EACCES: denied by policy: {reason}")));
         }
-        let value = tool.call(args).await?;
+        let value = tool.call(args, scope.context()).await?;
         ValueBudget::new(&limits).value(&value).map_err(ToolError::new)?;
         Ok(value)
     }
@@ -94,12 +111,22 @@ impl Dispatch {
         policy.governs(hook).await.then_some(policy)
     }
 
-    pub(super) async fn pre_op(&self, operation: Operation<'_>) -> Verdict {
+    pub(super) async fn pre_op(
+        &self,
+        scope: &Scope,
+        op: &'static str,
+        target: Target<'_>,
+        effect: Effect<'_>,
+    ) -> Verdict {
+        let write = matches!(effect, Effect::Write);
         let verdict = match self.policy_at(Hook::PreOp).await {
-            Some(policy) => Box::pin(crate::policy::ask(policy.pre_op(operation))).await,
+            Some(policy) => {
+                let args = if let Effect::Call(args) = effect { Some(args) } else { None };
+                let operation = Operation { op, target, write, args, context: &scope.context() };
+                Box::pin(crate::policy::ask(policy.pre_op(operation))).await
+            }
             None => Verdict::Allow,
         };
-        let Operation { op, target, write } = operation;
         match &verdict {
             Verdict::Allow => tracing::debug!(target: "runpen::op", op, %target, write),
             Verdict::Deny(reason) => {

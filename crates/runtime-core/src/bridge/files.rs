@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
+use super::dispatch::Effect;
 use super::open::Device;
 use super::walk::{Last, Owner, Place};
 use super::{Dispatch, Scope};
 use crate::fs::{DirEntry, Errno, FileKind, FsResult, Metadata, MountPoint};
-use crate::policy::{Operation, Target, Verdict};
+use crate::policy::{Target, Verdict};
 
 /// The file operations of one guest, as on Linux. Relative paths start at its working directory.
 /// Dropping it closes its handles.
@@ -47,7 +48,7 @@ impl Files {
         &self.scope
     }
 
-    /// The door that it works through.
+    /// The workspace's mounts, tools and policy.
     pub fn dispatch(&self) -> &Dispatch {
         &self.dispatch
     }
@@ -177,7 +178,8 @@ impl Files {
     }
 
     pub(super) async fn permit(&self, op: &'static str, path: &Path, write: bool) -> FsResult<()> {
-        match self.dispatch.pre_op(Operation { op, target: Target::Path(path), write }).await {
+        let effect = if write { Effect::Write } else { Effect::Read };
+        match self.dispatch.pre_op(&self.scope, op, Target::Path(path), effect).await {
             Verdict::Allow => Ok(()),
             Verdict::Deny(_) => Err(Errno::EACCES),
         }

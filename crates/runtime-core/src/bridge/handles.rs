@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use rustix::rand::{GetRandomFlags, getrandom};
+use serde::{Deserialize, Serialize};
 
 use super::Files;
 use super::descriptors::Descriptor;
@@ -23,7 +23,7 @@ const MAX_PIECE_BYTES: usize = 8 << 20;
 const OFFSET_MAX: u64 = i64::MAX as u64;
 
 /// An open file. 0, 1 and 2 are the standard streams, which [`Host`](crate::engine::Host) serves.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Handle(pub u32);
 
 impl Handle {
@@ -126,6 +126,19 @@ impl Table {
         }
     }
 
+    fn of(&self, owner: u64) -> impl Iterator<Item = (Handle, &Open)> {
+        let numbered = (FIRST..).map(Handle).zip(&self.slots);
+        let open = numbered.filter_map(|(handle, slot)| Some((handle, slot.as_deref()?)));
+        open.filter(move |(_, open)| open.owner == owner)
+    }
+
+    fn remove(&mut self, handle: Handle, owner: u64) -> FsResult<Arc<Open>> {
+        self.get(handle, owner)?;
+        let index = (handle.0 - FIRST) as usize;
+        self.free.push(index);
+        self.slots[index].take().ok_or(Errno::EBADF)
+    }
+
     fn get(&self, handle: Handle, owner: u64) -> FsResult<&Arc<Open>> {
         let slot = handle.0.checked_sub(FIRST).and_then(|index| self.slots.get(index as usize));
         slot.and_then(Option::as_ref).filter(|open| open.owner == owner).ok_or(Errno::EBADF)
@@ -133,24 +146,41 @@ impl Table {
 }
 
 impl Files {
-    /// Closes a handle.
+    /// Closes a handle, and lets its mount [finish](MountFile::close) what was written. The handle
+    /// is gone even if that fails.
+    pub async fn close_and_check(&self, handle: Handle) -> FsResult<()> {
+        let open = self.scope.handles().remove(handle, self.id)?;
+        match &open.opened {
+            Opened::File { file, .. } => file.close().await,
+            Opened::Dir(_) | Opened::Device { .. } => Ok(()),
+        }
+    }
+
+    /// Drops a handle at once. After writing, use [`Self::close_and_check`].
     pub fn close(&self, handle: Handle) -> FsResult<()> {
-        let mut table = self.scope.handles();
-        table.get(handle, self.id)?;
-        let index = (handle.0 - FIRST) as usize;
-        table.slots[index] = None;
-        table.free.push(index);
-        Ok(())
+        self.scope.handles().remove(handle, self.id).map(drop)
+    }
+
+    pub(crate) fn has_open_files(&self) -> bool {
+        self.scope.handles().of(self.id).next().is_some()
+    }
+
+    /// Closes all that this guest has open. Returns the files that failed, and why.
+    pub(crate) async fn close_all(&self) -> Vec<(PathBuf, Errno)> {
+        let path_of = |(handle, open): (Handle, &Open)| (handle, open.path.clone());
+        let open: Vec<_> = self.scope.handles().of(self.id).map(path_of).collect();
+        let mut failed = Vec::new();
+        for (handle, path) in open {
+            if let Err(errno) = self.close_and_check(handle).await {
+                failed.push((path, errno));
+            }
+        }
+        failed
     }
 
     /// Whether this guest has a file open for writing, and so may have something to flush.
     pub(crate) fn has_open_writers(&self) -> bool {
-        self.scope
-            .handles()
-            .slots
-            .iter()
-            .flatten()
-            .any(|open| open.owner == self.id && open.options.write)
+        self.scope.handles().of(self.id).any(|(_, open)| open.options.write)
     }
 
     /// The path that a handle was opened at, and how.
@@ -366,8 +396,7 @@ async fn read_at(open: &Open, buffer: &mut [u8], offset: u64) -> FsResult<usize>
         Opened::Device { random: false } => Ok(0),
         Opened::Device { random: true } => {
             let count = buffer.len().min(1 << 20);
-            Ok(getrandom(&mut buffer[..count], GetRandomFlags::empty())
-                .map_err(std::io::Error::from)?)
+            getrandom::fill(&mut buffer[..count]).map(|()| count).map_err(|_| Errno::EIO)
         }
     }
 }

@@ -109,8 +109,8 @@ impl Files {
         path: impl AsRef<Path>,
         max_bytes: u64,
     ) -> FsResult<Vec<u8>> {
-        let file = Closing(self, self.open(path, OpenOptions::READ).await?);
-        let Metadata { size, kind, .. } = self.fstat(file.1).await?;
+        let file = Closing { files: self, handle: self.open(path, OpenOptions::READ).await? };
+        let Metadata { size, kind, .. } = self.fstat(file.handle).await?;
         // A device is empty or endless.
         let max_bytes = if kind == FileKind::Other { 0 } else { max_bytes };
         let (mut content, mut filled) = (Vec::new(), 0);
@@ -118,10 +118,10 @@ impl Files {
             if filled == content.len() {
                 content.resize((size as usize + 1).max(filled * 2), 0);
             }
-            match self.read(file.1, &mut content[filled..]).await? {
+            match self.read(file.handle, &mut content[filled..]).await? {
                 0 => {
                     content.truncate(filled);
-                    return Ok(content);
+                    return file.close().await.map(|()| content);
                 }
                 count => filled += count,
             }
@@ -132,21 +132,32 @@ impl Files {
     /// Makes or replaces a file. If a quota refuses the new content, the old is left whole.
     pub async fn write_file(&self, path: impl AsRef<Path>, content: &[u8]) -> FsResult<()> {
         let options = OpenOptions { truncate: false, ..OpenOptions::WRITE };
-        let file = Closing(self, self.open(path, options).await?);
-        self.write(file.1, content).await?;
-        if self.fstat(file.1).await?.size > content.len() as u64 {
-            self.set_len(file.1, content.len() as u64).await?;
+        let file = Closing { files: self, handle: self.open(path, options).await? };
+        self.write(file.handle, content).await?;
+        if self.fstat(file.handle).await?.size > content.len() as u64 {
+            self.set_len(file.handle, content.len() as u64).await?;
         }
-        Ok(())
+        file.close().await
     }
 }
 
 /// Closes a handle however the function that opened it ends.
-struct Closing<'f>(&'f Files, Handle);
+struct Closing<'f> {
+    files: &'f Files,
+    handle: Handle,
+}
+
+impl Closing<'_> {
+    async fn close(self) -> FsResult<()> {
+        // Once it is closed, another file may get its number.
+        let Self { files, handle } = *std::mem::ManuallyDrop::new(self);
+        if handle.is_stream() { Ok(()) } else { files.close_and_check(handle).await }
+    }
+}
 
 impl Drop for Closing<'_> {
     fn drop(&mut self) {
         // A standard stream is not in the table, and needs no closing.
-        self.0.close(self.1).ok();
+        self.files.close(self.handle).ok();
     }
 }

@@ -10,7 +10,7 @@ use super::descriptors::Descriptors;
 use super::handles::Table;
 use super::quota::Usage;
 use crate::fs::{Call, MemoryMount, Mode, MountPoint, Resolver, RunningCall};
-use crate::{Collect, Limit, Limits};
+use crate::{CallContext, Collect, Limit, Limits};
 
 /// The scratch tree, open handles, quotas and rights of one run, session or shell line. Made by
 /// [`Dispatch::scope`](crate::Dispatch::scope). Clones are the same scope.
@@ -24,6 +24,7 @@ struct Owned {
     handles: Mutex<Table>,
     descriptors: OnceLock<Descriptors>,
     usage: Mutex<Usage>,
+    context: Mutex<Option<CallContext>>,
     /// The call that is running, or that ran last.
     call: Mutex<Option<Call>>,
 }
@@ -38,6 +39,7 @@ impl Scope {
             handles: Mutex::default(),
             descriptors: OnceLock::new(),
             usage: Mutex::new(Usage::new(limits)),
+            context: Mutex::default(),
             call: Mutex::default(),
         }))
     }
@@ -45,6 +47,15 @@ impl Scope {
     /// The limits in force.
     pub fn limits(&self) -> Limits {
         self.usage().limits
+    }
+
+    /// The context of the call that is running, or that ran last.
+    pub(crate) fn context(&self) -> CallContext {
+        self.0.context.lock().get_or_insert_default().clone()
+    }
+
+    pub(crate) fn set_context(&self, context: CallContext) {
+        *self.0.context.lock() = Some(context);
     }
 
     pub(crate) fn has_rights(&self) -> bool {

@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
-use crate::{Limit, OutputLimit, Stream, Truncated};
+use crate::{Limit, OutputLimit, Stream, Truncated, Wording};
 
 /// The longest character of UTF-8.
 const CHAR_BYTES: usize = 4;
 
 pub(super) struct Capture {
     limit: OutputLimit,
+    wording: Wording,
     streams: [Kept; 2],
 }
 
@@ -21,8 +22,8 @@ struct Kept {
 }
 
 impl Capture {
-    pub(super) fn new(limit: OutputLimit) -> Self {
-        Self { limit, streams: Default::default() }
+    pub(super) fn new(limit: OutputLimit, wording: Wording) -> Self {
+        Self { limit, wording, streams: Default::default() }
     }
 
     pub(super) fn push(&mut self, stream: Stream, data: &[u8]) {
@@ -45,15 +46,15 @@ impl Capture {
 
     /// Standard output and error, cut to the limit. Each may use what the other leaves of its half.
     pub(super) fn finish(self) -> (Vec<u8>, Vec<u8>, Truncated) {
-        let Self { limit, streams: [out, err] } = self;
+        let Self { limit, wording, streams: [out, err] } = self;
         let (OutputLimit::Bytes(budget) | OutputLimit::Chars(budget)) = limit;
         let totals =
             [&out, &err].map(|kept| kept.dropped + units(limit, &kept.bytes).count() as u64);
         let out_share = totals[0]
             .min((budget as u64).saturating_sub(totals[1]).max(budget as u64 / 2))
             as usize;
-        let (stdout, out_cut) = cut(out.bytes, totals[0], out_share, limit);
-        let (stderr, err_cut) = cut(err.bytes, totals[1], budget - out_share, limit);
+        let (stdout, out_cut) = cut(out.bytes, totals[0], out_share, limit, wording);
+        let (stderr, err_cut) = cut(err.bytes, totals[1], budget - out_share, limit, wording);
         (stdout, stderr, Truncated { stdout: out_cut, stderr: err_cut })
     }
 }
@@ -61,7 +62,7 @@ impl Capture {
 impl OutputLimit {
     /// The head and tail of `text`, cut as captured output is.
     pub fn apply(self, text: &str) -> String {
-        let mut capture = Capture::new(self);
+        let mut capture = Capture::new(self, Wording::default());
         capture.push(Stream::Stdout, text.as_bytes());
         String::from_utf8_lossy(&capture.finish().0).into()
     }
@@ -73,9 +74,10 @@ impl OutputLimit {
     /// That of `produce`.
     pub fn apply_to_writes(
         self,
+        wording: Wording,
         produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<(String, bool)> {
-        let mut capture = Capture::new(self);
+        let mut capture = Capture::new(self, wording);
         produce(&mut capture)?;
         let (kept, _, truncated) = capture.finish();
         Ok((String::from_utf8_lossy(&kept).into(), truncated.any()))
@@ -93,12 +95,19 @@ impl Write for Capture {
     }
 }
 
-fn cut(mut bytes: Vec<u8>, total: u64, share: usize, limit: OutputLimit) -> (Vec<u8>, u64) {
+fn cut(
+    mut bytes: Vec<u8>,
+    total: u64,
+    share: usize,
+    limit: OutputLimit,
+    wording: Wording,
+) -> (Vec<u8>, u64) {
     if total <= share as u64 {
         return (bytes, 0);
     }
     let unit = if matches!(limit, OutputLimit::Bytes(_)) { "bytes" } else { "characters" };
-    let marker = |count: u64| format!("\n[... {count} {unit} cut: {} ...]\n", Limit::Output(limit));
+    let reason = wording.apply(Limit::Output(limit).to_string());
+    let marker = |count: u64| format!("\n[... {count} {unit} cut: {reason} ...]\n");
     // The marker counts toward the limit, unless that would leave little else.
     let room = marker(total).len();
     let keep = if share >= 4 * room { share - room } else { share };
@@ -148,7 +157,7 @@ mod tests {
         err: &[u8],
         piece: usize,
     ) -> (Vec<u8>, Vec<u8>, Truncated) {
-        let mut capture = Capture::new(limit);
+        let mut capture = Capture::new(limit, Wording::default());
         out.chunks(piece).for_each(|chunk| capture.push(Stream::Stdout, chunk));
         err.chunks(piece).for_each(|chunk| capture.push(Stream::Stderr, chunk));
         capture.finish()

@@ -1,7 +1,10 @@
 //! From how a job ended to the caller's result.
 
-use super::supervise::{Stop, Watch};
+use std::path::Path;
+
+use super::supervise::{Stop, Supervisor};
 use super::{Descriptor, FailureKind, Host, Reply};
+use crate::fs::Errno;
 use crate::{EvalError, EvalErrorKind, EvalResult, EvalStatus, Limit, Outcome, RunResult, Value};
 
 /// How a call ended.
@@ -74,6 +77,16 @@ impl Ending {
         }
     }
 
+    /// A file that the guest left open could not be closed, so it did not do all that it meant to.
+    pub(super) fn note_unclosed(&mut self, path: &Path, errno: Errno) {
+        let message = format!("cannot close {}: {errno}", path.display());
+        self.notices.push(message.clone());
+        if self.exit_code == 0 {
+            self.exit_code = 1;
+            self.failure = Some((EvalErrorKind::Raised, message));
+        }
+    }
+
     pub(super) fn no_runtime(hint: String) -> Self {
         Self::announced(Outcome::NoRuntime, EvalErrorKind::Unavailable, hint)
     }
@@ -93,17 +106,18 @@ impl Ending {
         mut self,
         engine: &Descriptor,
         host: &Host,
-        mut watch: Watch<'_>,
+        mut supervisor: Supervisor<'_>,
     ) -> Concluded {
         let reached = host.files().scope().take_reached();
         self.notices.splice(0..0, reached.iter().map(Limit::to_string));
+        self.notices = self.notices.into_iter().map(|notice| host.reword(notice)).collect();
         let (stdout, stderr, truncated) = host.output().finish(&self.notices);
         // Output that a stalled sink never took must not pass for a clean run.
-        if let (Err(stop), Outcome::Exited) = (watch.drain().await, self.outcome) {
+        if let (Err(stop), Outcome::Exited) = (supervisor.drain().await, self.outcome) {
             self = Self::new(engine, host, None, Some(stop));
         }
         let Self { outcome, exit_code, value, status, exit_requested, failure, .. } = self;
-        let duration = watch.started.elapsed();
+        let duration = supervisor.started.elapsed();
         let collected = match host.collect {
             Some((collect, since)) => {
                 Box::pin(collect.gather(host.files(), engine.reach, since)).await
@@ -122,6 +136,10 @@ impl Ending {
             save_error: None,
         };
         let (kind, error) = failure.unzip();
+        let error = error.map(|error| match kind {
+            Some(EvalErrorKind::Limit) => host.reword(error),
+            _ => error,
+        });
         Concluded {
             kind,
             result: EvalResult {
@@ -143,7 +161,7 @@ pub(super) struct Concluded {
 
 impl Concluded {
     /// Outside a session, a failure is an error.
-    pub(super) fn strictly(self) -> Result<EvalResult, EvalError> {
+    pub(super) fn outside_a_session(self) -> Result<EvalResult, EvalError> {
         match self.kind {
             Some(kind) => Err(EvalError::new(
                 kind,

@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
+use super::protocol::serial;
 use crate::{Dialect, Env, Limit, Map, Value};
 
 /// The longest summary of a failure that is kept from a guest.
-const MESSAGE_CHARS: usize = 4096;
+const MAX_MESSAGE_CHARS: usize = 4096;
 
-/// One piece of work for a guest.
-#[derive(Debug, Clone)]
+/// One piece of work for a guest. Its serde form leaves out [values](super::HoldsValues).
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Job {
     /// Run a program to its end, exit handlers included. It is the guest's only job.
     Run(RunJob),
@@ -19,7 +22,7 @@ pub enum Job {
 }
 
 /// A program to run.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RunJob {
     /// The program.
     pub source: Source,
@@ -36,17 +39,19 @@ pub struct RunJob {
 }
 
 /// A program, with its file already read.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Source {
     /// Text, as with `-c`.
     Code(String),
     /// The bytes of a file that the guest cannot see.
-    Script(Vec<u8>),
+    Script(#[serde(with = "serde_bytes")] Vec<u8>),
     /// A file in the workspace.
     File {
         /// Its absolute guest path, with links resolved.
+        #[serde(with = "serial::path")]
         path: PathBuf,
         /// Its content.
+        #[serde(with = "serde_bytes")]
         content: Vec<u8>,
     },
     /// A module's name. Only for an engine that runs modules.
@@ -54,11 +59,12 @@ pub enum Source {
 }
 
 /// Code to evaluate.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct EvalJob {
     /// The source.
     pub code: String,
     /// Globals to bind first.
+    #[serde(with = "serial::detached")]
     pub inputs: Map,
     /// Whether the guest lives on, as a console does.
     pub session: bool,
@@ -68,15 +74,15 @@ pub struct EvalJob {
     pub env: Option<Env>,
 }
 
-/// How a job ended.
-#[derive(Debug, Clone, PartialEq)]
+/// How a job ended. Its serde form leaves out [values](super::HoldsValues).
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Reply {
     /// The program ended, or evaluated code asked to exit.
     Exited(i32),
     /// The guest ended itself at once with this code, as `os._exit` does, and cannot go on.
     Terminated(i32),
     /// The code's value, or "no value".
-    Value(Option<Value>),
+    Value(#[serde(with = "serial::detached")] Option<Value>),
     /// In a session, more lines could finish the source. Holds the parser's complaint.
     Incomplete(String),
     /// The guest has printed this failure to stderr, and can go on.
@@ -90,7 +96,7 @@ pub enum Reply {
 }
 
 /// A failure that the guest reported itself.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     /// Its kind.
     pub kind: FailureKind,
@@ -99,7 +105,7 @@ pub struct Failure {
 }
 
 /// The kind of a [`Failure`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FailureKind {
     /// `syntax`: the source does not parse.
     Syntax,
@@ -127,7 +133,7 @@ impl Job {
                     Source::Code(code) => ("code", code.into(), Value::Null),
                     Source::Script(content) => ("script", Value::Bytes(content), Value::Null),
                     Source::File { path, content } => {
-                        ("file", Value::Bytes(content), super::serve::name_value(path.into()))
+                        ("file", Value::Bytes(content), Value::from_name(path.into()))
                     }
                     Source::Module(name) => ("module", name.into(), Value::Null),
                 };
@@ -166,7 +172,7 @@ impl Reply {
 
     /// A failure of this kind. A very long message is cut.
     pub fn failed(kind: FailureKind, message: &str) -> Self {
-        Self::Failed(Failure { kind, message: message.chars().take(MESSAGE_CHARS).collect() })
+        Self::Failed(Failure { kind, message: message.chars().take(MAX_MESSAGE_CHARS).collect() })
     }
 
     fn parse(value: Value) -> Option<Self> {

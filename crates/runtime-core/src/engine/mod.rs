@@ -15,12 +15,12 @@ mod host;
 mod job;
 mod output;
 mod prepare;
+mod protocol;
 mod runtime;
 mod script;
-mod serve;
 mod sessions;
+mod started;
 mod supervise;
-mod tool_calls;
 
 use std::sync::Arc;
 
@@ -29,9 +29,9 @@ pub use descriptor::Descriptor;
 pub use host::Host;
 pub use job::{EvalJob, Failure, FailureKind, Job, Reply, RunJob, Source};
 pub use output::Output;
+pub use protocol::{Answer, CallError, Client, Finished, HoldsValues, Operation, Request};
 pub use runtime::EngineRuntime;
 pub use script::script_as_typed;
-pub use serve::CallError;
 use tokio::sync::Semaphore;
 
 pub use crate::bridge::raise_descriptor_limit;

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::capture::Capture;
 use crate::fs::{Errno, FsResult};
-use crate::{OutputLimit, OutputSink, Stream, Truncated};
+use crate::{OutputLimit, OutputSink, Stream, Truncated, Wording};
 
 /// Streamed output waits until there is this much, or the guest pauses, to spare the sink calls.
 const BATCH_BYTES: usize = 64 << 10;
@@ -29,8 +29,12 @@ struct State {
 }
 
 impl Output {
-    pub(super) fn new(limit: OutputLimit, sink: Option<Arc<dyn OutputSink>>) -> Self {
-        let capture = sink.is_none().then(|| Capture::new(limit));
+    pub(super) fn new(
+        limit: OutputLimit,
+        sink: Option<Arc<dyn OutputSink>>,
+        wording: Wording,
+    ) -> Self {
+        let capture = sink.is_none().then(|| Capture::new(limit, wording));
         let state = State {
             capture,
             unsent: VecDeque::new(),
@@ -88,7 +92,9 @@ impl Output {
 
     fn next_unsent(&self) -> Option<(Stream, Vec<u8>)> {
         let mut state = self.state.lock();
-        state.unsent.pop_front().inspect(|(_, bytes)| state.unsent_bytes -= bytes.len())
+        let (stream, bytes) = state.unsent.pop_front()?;
+        state.unsent_bytes -= bytes.len();
+        Some((stream, bytes))
     }
 
     /// Ends the output with runpen's own lines, which no limit cuts.
@@ -96,7 +102,9 @@ impl Output {
         let mut state = self.state.lock();
         let mut lines =
             String::from(if state.stderr_mid_line && !notices.is_empty() { "\n" } else { "" });
-        notices.iter().for_each(|notice| lines.extend(["runpen: ", notice, "\n"]));
+        for notice in notices {
+            lines.extend(["runpen: ", notice, "\n"]);
+        }
         match state.capture.take() {
             Some(capture) => {
                 let (stdout, mut stderr, truncated) = capture.finish();

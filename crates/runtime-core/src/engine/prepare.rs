@@ -9,6 +9,12 @@ use crate::{
     Stream,
 };
 
+pub(super) enum Prepared {
+    Job(Job),
+    /// The run has ended before it needs a guest.
+    Ended(Reply),
+}
+
 pub(super) fn check_run(engine: &Descriptor, args: &RunArgs, limits: &Limits) -> Result<()> {
     if let Some(bad) = args.args.iter().chain(&args.name).find(|arg| arg.contains('\0')) {
         return Err(Error::Invalid(format!("the argument {bad:?} holds a NUL character")));
@@ -65,12 +71,7 @@ pub(super) async fn enter(files: &Files, cwd: Option<&Path>) -> Result<()> {
     })
 }
 
-/// The job, or the reply of a run that ends before it needs a guest.
-pub(super) async fn run_job(
-    engine: &Descriptor,
-    args: RunArgs,
-    host: &Host,
-) -> Result<Result<Job, Reply>> {
+pub(super) async fn run_job(engine: &Descriptor, args: RunArgs, host: &Host) -> Result<Prepared> {
     let RunArgs { program, mut name, args, mut switches, options, .. } = args;
     let say = |text: &str| {
         host.output().push(Stream::Stderr, format!("runpen: {text}\n").as_bytes()).ok()
@@ -89,7 +90,7 @@ pub(super) async fn run_job(
         Program::Module(module) => {
             let message = format!("the {} engine cannot run modules (-m {module})", engine.name);
             say(&message);
-            return Ok(Err(Reply::failed(FailureKind::Raised, &message)));
+            return Ok(Prepared::Ended(Reply::failed(FailureKind::Raised, &message)));
         }
         Program::File(path) => match Box::pin(read_program(&path, host)).await {
             Ok(source) => {
@@ -100,7 +101,7 @@ pub(super) async fn run_job(
             Err(errno) => {
                 say(&format!("can't open file '{}': {errno}", path.display()));
                 // What python3, node and bash exit with.
-                return Ok(Err(Reply::Exited(match engine.language {
+                return Ok(Prepared::Ended(Reply::Exited(match engine.language {
                     Language::Python => 2,
                     Language::JavaScript => 1,
                     Language::Shell => 127,
@@ -108,7 +109,7 @@ pub(super) async fn run_job(
             }
         },
     };
-    Ok(Ok(Job::Run(RunJob {
+    Ok(Prepared::Job(Job::Run(RunJob {
         source,
         name,
         args,

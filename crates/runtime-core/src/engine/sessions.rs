@@ -57,6 +57,11 @@ impl<G> Sessions<G> {
         Ok(table.entry(id.clone()).or_insert(Arc::new(session.into())).clone())
     }
 
+    /// Without the session of a policy script.
+    pub(super) fn ids(&self) -> Vec<SessionId> {
+        self.0.lock().keys().filter(|id| **id != SessionId::POLICY).cloned().collect()
+    }
+
     pub(super) fn remove(&self, id: &SessionId) -> Option<Shared<G>> {
         self.0.lock().remove(id)
     }

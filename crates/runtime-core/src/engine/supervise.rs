@@ -21,7 +21,15 @@ pub(super) enum Stop {
     Cancelled,
 }
 
-pub(super) struct Watch<'a> {
+/// How work is stopped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stopping {
+    AtOnce,
+    /// The guest is asked to end its job, and has a moment to do so and keep its state.
+    InterruptFirst,
+}
+
+pub(super) struct Supervisor<'a> {
     host: &'a Host,
     cancel: Option<&'a CancellationToken>,
     pub(super) started: Instant,
@@ -29,24 +37,28 @@ pub(super) struct Watch<'a> {
     flushing: Option<BoxFuture<'a, ()>>,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> Supervisor<'a> {
     pub(super) fn start(host: &'a Host, cancel: Option<&'a CancellationToken>) -> Self {
-        Self { host, cancel, started: Instant::now(), flushing: None }
+        let supervisor = Self { host, cancel, started: Instant::now(), flushing: None };
+        if let Some(deadline) = supervisor.deadline() {
+            host.files().scope().context().set_deadline(deadline.into_std());
+        }
+        supervisor
     }
 
-    /// The work's result if it got to its end, and why it was stopped if it was. With `gently`,
-    /// the guest is interrupted first, so there can be both.
+    /// The work's result if it got to its end, and why it was stopped if it was. A guest that
+    /// was interrupted can have both.
     pub(super) async fn drive<T>(
         &mut self,
         work: impl Future<Output = T>,
-        gently: bool,
+        stopping: Stopping,
     ) -> (Option<T>, Option<Stop>) {
         let mut work = pin!(work);
         let stop = match self.until(self.deadline(), self.cancel, &mut work).await {
             Ok(done) => return (Some(done), None),
             Err(stop) => stop,
         };
-        if !gently {
+        if stopping == Stopping::AtOnce {
             return (None, Some(stop));
         }
         self.host.interrupt();
@@ -55,7 +67,8 @@ impl<'a> Watch<'a> {
 
     /// Hands the sink the rest. It has until the deadline, or a moment if that has passed.
     pub(super) async fn drain(&mut self) -> Result<(), Stop> {
-        let (earlier, output) = (self.flushing.take(), self.host.output());
+        let earlier = self.flushing.take();
+        let output = self.host.output();
         if earlier.is_none() && !output.has_unsent() {
             return Ok(());
         }

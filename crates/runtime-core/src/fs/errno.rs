@@ -8,7 +8,7 @@ pub type FsResult<T> = Result<T, Errno>;
 macro_rules! errnos {
     ($($name:ident = $code:literal $message:literal,)*) => {
         /// Why a file operation failed. It carries no path, so none of the host's can leak.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         #[non_exhaustive]
         pub enum Errno {
             $(#[doc = $message] $name = $code,)*
@@ -26,6 +26,11 @@ macro_rules! errnos {
             /// The text that Linux gives it.
             pub fn message(self) -> &'static str {
                 match self { $(Self::$name => $message,)* }
+            }
+
+            /// The number that the host gives it, which need not be the guest's.
+            fn host_code(self) -> i32 {
+                match self { $(Self::$name => libc::$name,)* }
             }
         }
     };
@@ -61,12 +66,12 @@ errnos! {
 }
 
 impl Errno {
-    /// The number that Linux gives it.
+    /// The number that guests know it by, which is that of x86-64 Linux on every host.
     pub fn code(self) -> i32 {
         self as i32
     }
 
-    /// The errno with this Linux number, or `EIO`.
+    /// The errno with this [number](Self::code), or `EIO`.
     pub fn from_code(code: i32) -> Self {
         Self::ALL.iter().copied().find(|errno| errno.code() == code).unwrap_or(Self::EIO)
     }
@@ -75,7 +80,9 @@ impl Errno {
 impl From<io::Error> for Errno {
     fn from(error: io::Error) -> Self {
         match (error.raw_os_error(), error.kind()) {
-            (Some(code), _) => Self::from_code(code),
+            (Some(code), _) => {
+                Self::ALL.iter().copied().find(|it| it.host_code() == code).unwrap_or(Self::EIO)
+            }
             (None, io::ErrorKind::NotFound) => Self::ENOENT,
             (None, io::ErrorKind::PermissionDenied) => Self::EACCES,
             (None, io::ErrorKind::InvalidInput) => Self::EINVAL,
@@ -86,7 +93,7 @@ impl From<io::Error> for Errno {
 
 impl From<Errno> for io::Error {
     fn from(errno: Errno) -> Self {
-        Self::from_raw_os_error(errno.code())
+        Self::from_raw_os_error(errno.host_code())
     }
 }
 

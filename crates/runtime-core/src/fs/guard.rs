@@ -128,6 +128,10 @@ impl MountFile for GuardedFile {
         guarded!(self.file().conflicting_lock(range, kind))
     }
 
+    async fn close(&self) -> FsResult<()> {
+        guarded!(self.file().close())
+    }
+
     async fn sync(&self) -> FsResult<()> {
         guarded!(self.file().sync())
     }

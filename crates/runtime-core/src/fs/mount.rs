@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
 
+use super::time::{as_nanos, as_optional_nanos};
 use super::{Errno, FsResult, LockKind};
 
 /// A file tree. A read-only one needs only the first three methods.
@@ -133,10 +135,17 @@ pub trait MountFile: Send + Sync {
     async fn sync(&self) -> FsResult<()> {
         Ok(())
     }
+
+    /// Finishes what was written, and reports what could not be, as an upload would. It is called
+    /// once, before the file is dropped, when a guest closes it or ends by itself. The files of a
+    /// guest that is stopped are only dropped.
+    async fn close(&self) -> FsResult<()> {
+        Ok(())
+    }
 }
 
 /// How to open a file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OpenOptions {
     /// Allow reads.
     pub read: bool,
@@ -186,7 +195,7 @@ impl OpenOptions {
     }
 
     /// Reads the flags of `open`, with the numbers that x86-64 Linux gives them.
-    pub(crate) fn from_linux_flags(flags: u32, mode: u32) -> Self {
+    pub fn from_linux_flags(flags: u32, mode: u32) -> Self {
         Self {
             read: flags & 3 != 1,
             write: flags & 3 != 0,
@@ -202,7 +211,7 @@ impl OpenOptions {
 }
 
 /// The kind of an entry.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FileKind {
     /// A regular file.
     File,
@@ -227,7 +236,7 @@ impl FileKind {
 }
 
 /// What `stat` tells.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Metadata {
     /// The kind.
@@ -241,10 +250,13 @@ pub struct Metadata {
     /// Tells the entries of one mount apart. With 0, the bridge derives it from the path.
     pub inode: u64,
     /// The time of last access.
+    #[serde(with = "as_nanos")]
     pub accessed: SystemTime,
     /// The time of last change to the content.
+    #[serde(with = "as_nanos")]
     pub modified: SystemTime,
     /// The time of last change of any kind. Unlike `modified`, nobody can set it.
+    #[serde(with = "as_nanos")]
     pub changed: SystemTime,
 }
 
@@ -282,7 +294,7 @@ impl Metadata {
 }
 
 /// One entry of a listing.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct DirEntry {
     /// Its name.
@@ -299,13 +311,15 @@ impl DirEntry {
 }
 
 /// Changes to an entry. `None` leaves that part alone.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attributes {
     /// Permission bits.
     pub mode: Option<u32>,
     /// The time of last access.
+    #[serde(with = "as_optional_nanos")]
     pub accessed: Option<SystemTime>,
     /// The time of last change.
+    #[serde(with = "as_optional_nanos")]
     pub modified: Option<SystemTime>,
 }
 

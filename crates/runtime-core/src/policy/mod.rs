@@ -8,11 +8,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use futures_util::FutureExt;
 pub(crate) use script::Script;
 pub use session::SessionView;
 
-use crate::Language;
+use crate::panics::catch_panic;
+use crate::{CallContext, Language, Value};
 
 /// How long a hook may take before that counts as a denial.
 pub(crate) const HOOK_TIMEOUT: Duration = Duration::from_secs(10);
@@ -63,6 +63,12 @@ pub trait Policy: Send + Sync + 'static {
     async fn pre_session(&self, _key: &str, _value: Option<&str>) -> Verdict {
         Verdict::Allow
     }
+
+    /// The same hook, for a policy that needs the call's context. By default it asks
+    /// [`Self::pre_session`].
+    async fn pre_session_in(&self, _call: &CallContext, key: &str, value: Option<&str>) -> Verdict {
+        self.pre_session(key, value).await
+    }
 }
 
 /// The hooks of a [`Policy`].
@@ -110,6 +116,10 @@ pub struct Command<'a> {
     pub language: Language,
     /// The source, unless the program is a module or a file that cannot be read.
     pub code: Option<&'a str>,
+    /// The engine that the caller asked for.
+    pub engine: Option<&'a str>,
+    /// The call that it is, or is a stage of.
+    pub context: &'a CallContext,
 }
 
 /// A file operation or a tool call that is about to happen.
@@ -123,6 +133,10 @@ pub struct Operation<'a> {
     pub target: Target<'a>,
     /// Whether it can change a file.
     pub write: bool,
+    /// A tool's arguments: a map that fits its schema.
+    pub args: Option<&'a Value>,
+    /// The call that it is part of.
+    pub context: &'a CallContext,
 }
 
 /// What an [`Operation`] is done to.
@@ -145,10 +159,9 @@ impl fmt::Display for Target<'_> {
 
 /// Awaits a hook. If it panics or takes too long, gives the reason for a denial.
 pub(crate) async fn guarded<T>(hook: impl Future<Output = T>) -> Result<T, String> {
-    let hook = std::panic::AssertUnwindSafe(hook).catch_unwind();
-    match tokio::time::timeout(HOOK_TIMEOUT, hook).await {
-        Ok(Ok(answer)) => Ok(answer),
-        Ok(Err(_)) => Err("the policy panicked".into()),
+    match tokio::time::timeout(HOOK_TIMEOUT, catch_panic(hook)).await {
+        Ok(Some(answer)) => Ok(answer),
+        Ok(None) => Err("the policy panicked".into()),
         Err(_) => Err(format!("the policy gave no answer in {HOOK_TIMEOUT:?}")),
     }
 }

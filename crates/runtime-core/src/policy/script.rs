@@ -1,6 +1,7 @@
 //! A policy written in Python or JavaScript. It is loaded once, into a session of its own.
 
 use std::sync::{Arc, Weak};
+use std::time::Instant;
 
 use async_trait::async_trait;
 use tokio::sync::{Mutex, OnceCell};
@@ -8,8 +9,8 @@ use tokio::sync::{Mutex, OnceCell};
 use super::{Command, HOOK_TIMEOUT, Hook, Operation, Policy, Target, Verdict};
 use crate::detect::Syntax;
 use crate::{
-    EvalArgs, EvalResult, Language, LanguageRuntime, Limits, OutputLimit, Reach, Scope, SessionId,
-    Value,
+    CallContext, Dialect, EvalArgs, EvalResult, Language, LanguageRuntime, Limits, OutputLimit,
+    Reach, Scope, SessionId, Value,
 };
 
 /// In the order of [`Hook`].
@@ -18,7 +19,8 @@ const HOOKS: [&str; 4] = ["route", "pre_command", "pre_op", "pre_session"];
 const CONTEXT: &str = "runpen_hook_context";
 
 pub(crate) struct Script {
-    syntax: Syntax,
+    language: Language,
+    dialect: Dialect,
     code: String,
     /// Weak, since the runtime holds the dispatch that holds this.
     runtime: Option<Weak<dyn LanguageRuntime>>,
@@ -29,20 +31,32 @@ pub(crate) struct Script {
 }
 
 impl Script {
-    pub(crate) fn new(syntax: Syntax, code: String, runtimes: &[Arc<dyn LanguageRuntime>]) -> Self {
+    pub(crate) fn new(
+        (language, dialect): Syntax,
+        code: String,
+        runtimes: &[Arc<dyn LanguageRuntime>],
+    ) -> Self {
         let suits = |runtime: &&Arc<dyn LanguageRuntime>| {
-            runtime.language() == syntax.0
+            runtime.language() == language
                 && runtime.reach() == Reach::Workspace
                 && runtime.as_evaluator().is_some()
         };
         let runtime =
-            runtimes.iter().find(suits).filter(|_| syntax.0 != Language::Shell).map(Arc::downgrade);
-        Self { syntax, code, runtime, defined: OnceCell::new(), loaded: Mutex::new(false) }
+            runtimes.iter().find(suits).filter(|_| language != Language::Shell).map(Arc::downgrade);
+        Self {
+            language,
+            dialect,
+            code,
+            runtime,
+            defined: OnceCell::new(),
+            loaded: Mutex::new(false),
+        }
     }
 
     async fn defined(&self) -> &Result<[bool; 4], String> {
         let look = async || {
-            let (mut loaded, mut defined) = (self.loaded.lock().await, [false; 4]);
+            let mut loaded = self.loaded.lock().await;
+            let mut defined = [false; 4];
             self.load().await?;
             for (name, defined) in HOOKS.iter().zip(&mut defined) {
                 let probe = self.eval(EvalArgs::new(*name)).await?;
@@ -74,15 +88,15 @@ impl Script {
     }
 
     async fn eval(&self, mut args: EvalArgs) -> Result<EvalResult, String> {
-        let language = self.syntax.0;
+        let language = self.language;
         let runtime = self.runtime.as_ref().and_then(Weak::upgrade);
         let evaluator = runtime.as_deref().and_then(LanguageRuntime::as_evaluator);
         let evaluator = evaluator.ok_or_else(|| format!("the policy script needs a {language} evaluator of reach Workspace, for Python or JavaScript"))?;
         let limits = Limits::default().timeout(HOOK_TIMEOUT).output(OutputLimit::Bytes(4096));
-        (args.session, args.options.scope) =
-            (Some(SessionId::POLICY), Some(Scope::new(limits, false)));
+        args.session = Some(SessionId::POLICY);
+        args.options.internal.scope = Some(Scope::new(limits, false));
         evaluator
-            .eval(args.dialect(self.syntax.1))
+            .eval(args.dialect(self.dialect))
             .await
             .map_err(|error| format!("the policy script failed: {error}"))
     }
@@ -94,14 +108,14 @@ impl Script {
             self.load().await?;
         }
         let name = HOOKS[hook as usize];
-        let wait = if self.syntax.0 == Language::JavaScript { "await " } else { "" };
+        let wait = if self.language == Language::JavaScript { "await " } else { "" };
         let result = self
             .eval(EvalArgs::new(format!("{wait}{name}({CONTEXT})")).input(CONTEXT, context))
             .await?;
         *loaded = !result.session_reset;
         match result.error {
             Some(error) => Err(format!("the policy's {name} failed: {error}")),
-            None => result.value.ok_or(()).or_else(|()| match self.syntax.0 {
+            None => result.value.ok_or(()).or_else(|()| match self.language {
                 Language::JavaScript => Ok(Value::Null),
                 _ => Err(format!("the policy's {name} exited")),
             }),
@@ -133,7 +147,23 @@ fn command_context(
     more: impl IntoIterator<Item = (&'static str, Value)>,
 ) -> Value {
     let argv = command.argv.iter().map(String::as_str).collect();
-    Value::map([("command", command.command.into()), ("argv", argv)].into_iter().chain(more))
+    let entries = [("command", command.command.into()), ("argv", argv)];
+    hook_argument(command.context, entries.into_iter().chain(more))
+}
+
+/// `entries`, and what a script can be told of the call: its session, its data if that is a
+/// [`Value`], and the seconds that it has left.
+fn hook_argument(
+    call: &CallContext,
+    entries: impl IntoIterator<Item = (&'static str, Value)>,
+) -> Value {
+    let left = call.deadline().map(|at| at.saturating_duration_since(Instant::now()).as_secs_f64());
+    let of_call = [
+        ("session", call.session().map(SessionId::to_string).into()),
+        ("data", call.data::<Value>().cloned().into()),
+        ("time_left", left.into()),
+    ];
+    Value::map(entries.into_iter().chain(of_call))
 }
 
 #[async_trait]
@@ -143,7 +173,11 @@ impl Policy for Script {
     }
 
     async fn route(&self, command: &Command<'_>) -> Result<Option<String>, String> {
-        let more = [("language", command.language.name().into()), ("code", command.code.into())];
+        let more = [
+            ("language", command.language.name().into()),
+            ("code", command.code.into()),
+            ("engine", command.engine.into()),
+        ];
         match self.call(Hook::Route, command_context(command, more)).await? {
             Value::Null => Ok(None),
             Value::String(engine) => Ok(Some(engine)),
@@ -156,15 +190,17 @@ impl Policy for Script {
         self.verdict(Hook::PreCommand, command_context(command, [cwd])).await
     }
 
-    async fn pre_op(&self, Operation { op, target, write }: Operation<'_>) -> Verdict {
+    async fn pre_op(&self, operation: Operation<'_>) -> Verdict {
+        let Operation { op, target, write, args, context } = operation;
         let key = if matches!(target, Target::Tool(_)) { "tool" } else { "path" };
-        let context =
+        let entries =
             [("op", op.into()), (key, target.to_string().into()), ("write", write.into())];
-        self.verdict(Hook::PreOp, Value::map(context)).await
+        let args = args.map(|args| ("args", args.clone()));
+        self.verdict(Hook::PreOp, hook_argument(context, entries.into_iter().chain(args))).await
     }
 
-    async fn pre_session(&self, key: &str, value: Option<&str>) -> Verdict {
-        self.verdict(Hook::PreSession, Value::map([("key", key.into()), ("value", value.into())]))
-            .await
+    async fn pre_session_in(&self, call: &CallContext, key: &str, value: Option<&str>) -> Verdict {
+        let entries = [("key", key.into()), ("value", value.into())];
+        self.verdict(Hook::PreSession, hook_argument(call, entries)).await
     }
 }

@@ -3,18 +3,19 @@
 use std::sync::Arc;
 
 use super::{Hook, Policy, Verdict, ask};
-use crate::Env;
+use crate::{CallContext, Env};
 
 /// The variables of a live session. Every write passes [`Policy::pre_session`].
 #[derive(Clone)]
 pub struct SessionView {
     policy: Option<Arc<dyn Policy>>,
+    context: CallContext,
     variables: Env,
 }
 
 impl SessionView {
-    pub(crate) fn new(policy: Option<Arc<dyn Policy>>) -> Self {
-        Self { policy, variables: Env::new() }
+    pub(crate) fn new(policy: Option<Arc<dyn Policy>>, context: CallContext) -> Self {
+        Self { policy, context, variables: Env::new() }
     }
 
     /// Starts from variables that the host itself chose, which policy is not asked about.
@@ -35,7 +36,8 @@ impl SessionView {
         }
         if let Some(policy) = &self.policy
             && policy.governs(Hook::PreSession).await
-            && let Verdict::Deny(reason) = ask(policy.pre_session(key, value)).await
+            && let Verdict::Deny(reason) =
+                ask(policy.pre_session_in(&self.context, key, value)).await
         {
             tracing::warn!(target: "runpen::denied", hook = "pre_session", key, reason);
             return Verdict::Deny(reason);

@@ -1,25 +1,32 @@
 //! Host functions that guests may call.
 
+mod check;
 mod names;
 mod registry;
 mod shape;
 mod stubs;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use check::Checker;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 pub(crate) use registry::Registry;
 use schemars::JsonSchema;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 pub(crate) use stubs::stubs;
 
+use crate::offload::offload;
 use crate::panics::catch_panic;
-use crate::{Language, Value};
+use crate::{CallContext, Language, Value, ValueBudget};
 
-type Handler = dyn Fn(Value) -> BoxFuture<'static, Result<Value, ToolError>> + Send + Sync;
+/// Arguments that count as more than this are checked on another thread.
+const MAX_CHECKED_INLINE_BYTES: u64 = 64 << 10;
+
+type Handler =
+    dyn Fn(Value, CallContext) -> BoxFuture<'static, Result<Value, ToolError>> + Send + Sync;
 
 /// An async function of the host, callable from every language. Cheap to clone.
 ///
@@ -36,18 +43,23 @@ type Handler = dyn Fn(Value) -> BoxFuture<'static, Result<Value, ToolError>> + S
 /// assert_eq!(tool.guest_name(Language::Python), "get_user");
 /// ```
 #[derive(Clone)]
-pub struct Tool(Arc<Definition>);
+pub struct Tool {
+    definition: Arc<Definition>,
+    needs_valid_schema: bool,
+}
 
 struct Definition {
     name: String,
     description: String,
     schema: serde_json::Value,
+    /// Compiled at the first call, since a workspace may have hundreds of tools and use few.
+    checker: OnceLock<Result<Checker, String>>,
     handler: Box<Handler>,
 }
 
 impl Tool {
-    /// Defines a tool. `handler` gets the arguments as a map. They come from the guest and are not
-    /// checked against `schema`, which is there to describe them to a model.
+    /// Defines a tool. `handler` gets the arguments as a map, and only if they fit `schema`. Bytes
+    /// count as a string, and `format` is not checked.
     pub fn new<F, Fut>(
         name: impl Into<String>,
         description: impl Into<String>,
@@ -58,13 +70,29 @@ impl Tool {
         F: Fn(Value) -> Fut + Send + Sync + 'static,
         Fut: Future<Output = Result<Value, ToolError>> + Send + 'static,
     {
-        let handler = Box::new(move |args| handler(args).boxed());
-        Self(Arc::new(Definition {
+        Self::with_context(name, description, schema, move |args, _| handler(args))
+    }
+
+    /// Like [`Self::new`], for a `handler` that also needs to know [which call](CallContext) it serves.
+    pub fn with_context<F, Fut>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        schema: serde_json::Value,
+        handler: F,
+    ) -> Self
+    where
+        F: Fn(Value, CallContext) -> Fut + Send + Sync + 'static,
+        Fut: Future<Output = Result<Value, ToolError>> + Send + 'static,
+    {
+        let handler = Box::new(move |args, context| handler(args, context).boxed());
+        let definition = Arc::new(Definition {
             name: name.into(),
             description: description.into(),
             schema,
+            checker: OnceLock::new(),
             handler,
-        }))
+        });
+        Self { definition, needs_valid_schema: true }
     }
 
     /// Defines a tool from a typed function, and derives its schema from the argument's type.
@@ -92,8 +120,24 @@ impl Tool {
         F: Fn(A) -> Fut + Send + Sync + 'static,
         Fut: Future<Output = Result<R, ToolError>> + Send + 'static,
     {
-        Self::new(name, description, schemars::schema_for!(A).to_value(), move |args| {
-            let call = args.deserialize_into().map(&handler);
+        Self::typed_with_context(name, description, move |args, _| handler(args))
+    }
+
+    /// Like [`Self::typed`], for a `handler` that also needs to know [which call](CallContext) it serves.
+    pub fn typed_with_context<A, R, F, Fut>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        handler: F,
+    ) -> Self
+    where
+        A: DeserializeOwned + JsonSchema,
+        R: Serialize,
+        F: Fn(A, CallContext) -> Fut + Send + Sync + 'static,
+        Fut: Future<Output = Result<R, ToolError>> + Send + 'static,
+    {
+        let schema = schemars::schema_for!(A).to_value();
+        Self::with_context(name, description, schema, move |args, context| {
+            let call = args.deserialize_into().map(|args| handler(args, context));
             async move {
                 let call =
                     call.map_err(|error| ToolError::new(format!("invalid arguments: {error}")))?;
@@ -102,19 +146,26 @@ impl Tool {
         })
     }
 
+    /// If its schema is invalid, passes arguments on unchecked instead of failing each call. That
+    /// suits a tool of another server, which checks them itself and whose schema you cannot mend.
+    #[must_use]
+    pub fn tolerate_invalid_schema(self) -> Self {
+        Self { needs_valid_schema: false, ..self }
+    }
+
     /// The name that it was registered with.
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.definition.name
     }
 
     /// What it does.
     pub fn description(&self) -> &str {
-        &self.0.description
+        &self.definition.description
     }
 
     /// The JSON Schema of its arguments.
     pub fn schema(&self) -> &serde_json::Value {
-        &self.0.schema
+        &self.definition.schema
     }
 
     /// The name as a guest in `language` spells it.
@@ -122,9 +173,34 @@ impl Tool {
         names::spell(self.name(), language)
     }
 
+    /// Gives `args` back if they fit the schema.
+    pub(crate) async fn check(&self, args: Value) -> Result<Value, ToolError> {
+        let bytes = ValueBudget::size_of(&args);
+        if bytes <= MAX_CHECKED_INLINE_BYTES {
+            return self.check_here(args, bytes);
+        }
+        let tool = self.clone();
+        Box::pin(offload(move || tool.check_here(args, bytes))).await
+    }
+
+    fn check_here(&self, args: Value, bytes: u64) -> Result<Value, ToolError> {
+        let name = self.name();
+        let checker = self.definition.checker.get_or_init(|| Checker::new(self.schema())).as_ref();
+        if checker.is_err() && !self.needs_valid_schema {
+            return Ok(args);
+        }
+        let checker = checker.map_err(|why| {
+            ToolError::new(format!(
+                "the tool {name} cannot be called: its schema is invalid: {why}"
+            ))
+        })?;
+        let checked = checker.check(&args, bytes).map(|()| args);
+        checked.map_err(|why| ToolError::new(format!("invalid arguments for {name}: {why}")))
+    }
+
     /// Calls the handler. A panic in it fails this call alone.
-    pub(crate) async fn call(&self, args: Value) -> Result<Value, ToolError> {
-        let result = catch_panic(async { (self.0.handler)(args).await }).await;
+    pub(crate) async fn call(&self, args: Value, context: CallContext) -> Result<Value, ToolError> {
+        let result = catch_panic(async { (self.definition.handler)(args, context).await }).await;
         result.unwrap_or_else(|| Err(ToolError::new(format!("the tool {} panicked", self.name()))))
     }
 }
@@ -136,7 +212,7 @@ impl fmt::Debug for Tool {
 }
 
 /// A tool's failure. The guest gets its message in a catchable `ToolError`.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 #[error("{0}")]
 pub struct ToolError(String);
 

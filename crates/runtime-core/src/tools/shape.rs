@@ -3,8 +3,8 @@
 use serde_json::Value as Json;
 
 /// A schema may refer to itself, so only this many of its parts are read.
-const MOST_PARTS: usize = 500;
-const MOST_DEPTH: usize = 8;
+const MAX_PARTS: usize = 500;
+const MAX_DEPTH: usize = 8;
 
 pub(super) enum Shape<'a> {
     Any,
@@ -41,7 +41,7 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn shape(&mut self, schema: &'a Json, depth: usize) -> Shape<'a> {
         self.parts += 1;
-        if depth > MOST_DEPTH || self.parts > MOST_PARTS {
+        if depth > MAX_DEPTH || self.parts > MAX_PARTS {
             return Shape::Any;
         }
         let target =
@@ -55,9 +55,9 @@ impl<'a> Reader<'a> {
         let shapes: Vec<_> = if let Some(inner) = target.or(only) {
             return self.shape(inner, depth + 1);
         } else if let Some(values) = values {
-            values.iter().take(MOST_PARTS).map(literal).collect()
+            values.iter().take(MAX_PARTS).map(literal).collect()
         } else if let Some(choices) = choices.filter(|_| schema.get("properties").is_none()) {
-            choices.iter().take(MOST_PARTS).map(|choice| self.shape(choice, depth + 1)).collect()
+            choices.iter().take(MAX_PARTS).map(|choice| self.shape(choice, depth + 1)).collect()
         } else if let Some(kinds) = schema["type"].as_array() {
             kinds.iter().take(8).map(|kind| self.of_kind(kind.as_str(), schema, depth)).collect()
         } else {
@@ -94,7 +94,7 @@ impl<'a> Reader<'a> {
                         .as_object()
                         .into_iter()
                         .flatten()
-                        .take(MOST_PARTS)
+                        .take(MAX_PARTS)
                         .map(field)
                         .collect(),
                 )

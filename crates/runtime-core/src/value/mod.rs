@@ -4,6 +4,8 @@ mod budget;
 mod json;
 mod typed;
 
+use std::ffi::OsString;
+
 pub use budget::ValueBudget;
 use indexmap::IndexMap;
 pub use json::JsonError;
@@ -88,6 +90,20 @@ impl Value {
             Self::String(value) => Some(value.as_bytes()),
             _ => None,
         }
+    }
+
+    /// The bytes, or a string's UTF-8, without copying them.
+    pub fn into_bytes(self) -> Option<Vec<u8>> {
+        match self {
+            Self::Bytes(value) => Some(value),
+            Self::String(value) => Some(value.into_bytes()),
+            _ => None,
+        }
+    }
+
+    /// A file's name or path: a string if it is UTF-8, and else bytes.
+    pub(crate) fn from_name(name: OsString) -> Self {
+        name.into_string().map_or_else(|odd| Self::Bytes(odd.into_encoded_bytes()), Self::String)
     }
 
     /// The items, if it is a list.

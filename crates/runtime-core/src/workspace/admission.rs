@@ -5,13 +5,16 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use tokio_util::sync::DropGuard;
+
 use super::Stages;
 use crate::fs::Group;
 use crate::panics::catch_panic;
 use crate::policy::{self, Command, Hook, Verdict};
 use crate::{
-    CallOptions, Dispatch, Env, Error, EvalArgs, EvalError, EvalErrorKind, EvalResult, Language,
-    LanguageRuntime, Limits, Outcome, Program, Result, RunArgs, RunResult, Stream,
+    CallContext, CallOptions, Dispatch, Env, Error, EvalArgs, EvalError, EvalErrorKind, EvalResult,
+    Evaluator, Language, LanguageRuntime, Limits, Outcome, Program, Result, RunArgs, RunResult,
+    SessionId, Stream,
 };
 
 #[derive(Default)]
@@ -26,18 +29,22 @@ pub(super) struct Shared {
 }
 
 /// Why nothing ran.
-type Refusal = (Outcome, String);
+struct Refusal {
+    outcome: Outcome,
+    message: String,
+}
 
 impl Shared {
+    /// `chosen` is the index of the runtime that the call was made on, if it was made on one.
     pub(super) async fn run(
         self: &Arc<Self>,
         language: Language,
         chosen: Option<usize>,
         mut args: RunArgs,
     ) -> Result<RunResult> {
-        self.fill_defaults(&mut args.options);
+        let _ends_context = self.begin(None, &mut args.options);
         let saving = self.begin_saving(&args.options).await;
-        let mut result = self.run_filled(language, chosen, args).await?;
+        let mut result = self.admit_and_run(language, chosen, args).await?;
         saving.end(Some(&mut result)).await;
         Ok(result)
     }
@@ -47,22 +54,29 @@ impl Shared {
         language: Language,
         args: RunArgs,
     ) -> Result<RunResult> {
-        self.run_filled(language, None, args).await
+        self.admit_and_run(language, None, args).await
     }
 
-    async fn run_filled(
+    async fn admit_and_run(
         self: &Arc<Self>,
         language: Language,
         chosen: Option<usize>,
-        mut args: RunArgs,
+        args: RunArgs,
     ) -> Result<RunResult> {
-        let chosen = chosen.or_else(|| self.runtimes.iter().position(|r| r.language() == language));
-        let result = match self.admit(language, chosen, || Cow::Borrowed(&args)).await {
+        let chosen = chosen.or_else(|| self.first_runtime(language, &args.options, |_| true));
+        let admitted = self.admit(language, chosen, &args.options, || Cow::Borrowed(&args)).await;
+        let result = match admitted {
             Ok(runtime) => {
-                args.options.stages = self.stages_for(runtime);
-                catch_panic(runtime.run(args)).await.ok_or_else(|| panicked(runtime))??
+                let run = match runtime.as_line_executor() {
+                    Some(shell) => {
+                        let stages = self.stages(&args.options);
+                        shell.run_line(args, stages)
+                    }
+                    None => runtime.run(args),
+                };
+                catch_panic(run).await.ok_or_else(|| panicked(runtime))??
             }
-            Err(refusal) => refused(refusal, &args.options).await,
+            Err(refusal) => refusal.announce(&args.options).await,
         };
         trace(language, &result);
         Ok(result)
@@ -74,38 +88,17 @@ impl Shared {
         chosen: Option<usize>,
         mut args: EvalArgs,
     ) -> Result<EvalResult, EvalError> {
-        self.fill_defaults(&mut args.options);
-        let evaluates =
-            |r: &Arc<dyn LanguageRuntime>| r.language() == language && r.as_evaluator().is_some();
-        let chosen = chosen.or_else(|| self.runtimes.iter().position(evaluates));
-        let as_run =
-            || Cow::Owned(RunArgs { options: args.options.clone(), ..RunArgs::code(&args.code) });
-        let admitted = self.admit(language, chosen, as_run).await.and_then(|runtime| {
-            let cannot =
-                || (Outcome::NoRuntime, format!("the {} engine cannot evaluate", runtime.name()));
-            runtime.as_evaluator().ok_or_else(cannot)
-        });
+        let _ends_context = self.begin(args.session.clone(), &mut args.options);
         let saving = self.begin_saving(&args.options).await;
-        let mut result = match admitted {
+        let mut result = match self.admit_eval(language, chosen, &args).await {
             Ok(evaluator) => {
-                args.options.stages = self.stages_for(evaluator);
+                if evaluator.as_line_executor().is_some() {
+                    args.options.internal.stages = self.stages(&args.options);
+                }
                 let result = catch_panic(evaluator.eval(args)).await;
                 result.unwrap_or_else(|| Err(panicked(evaluator).into()))
             }
-            Err((outcome, message)) => {
-                let transcript = refused((outcome, message.clone()), &args.options).await;
-                match (args.session, outcome) {
-                    (Some(_), _) => {
-                        Ok(EvalResult { error: Some(message), transcript, ..Default::default() })
-                    }
-                    (None, Outcome::Denied) => {
-                        Err(EvalError::new(EvalErrorKind::Denied, message, transcript))
-                    }
-                    (None, _) => {
-                        Err(EvalError::new(EvalErrorKind::Unavailable, message, transcript))
-                    }
-                }
-            }
+            Err(refusal) => Box::pin(refusal.into_eval_result(&args)).await,
         };
         let transcript = match &mut result {
             Ok(result) => Some(&mut result.transcript),
@@ -118,11 +111,42 @@ impl Shared {
         result
     }
 
-    fn stages_for(self: &Arc<Self>, runtime: &dyn LanguageRuntime) -> Stages {
-        runtime.as_line_executor().map_or_else(Stages::default, |_| Stages::new(self.clone()))
+    async fn admit_eval(
+        &self,
+        language: Language,
+        chosen: Option<usize>,
+        args: &EvalArgs,
+    ) -> Result<&dyn Evaluator, Refusal> {
+        let evaluates = |runtime: &dyn LanguageRuntime| runtime.as_evaluator().is_some();
+        let chosen = chosen.or_else(|| self.first_runtime(language, &args.options, evaluates));
+        let as_run =
+            || Cow::Owned(RunArgs { options: args.options.clone(), ..RunArgs::code(&args.code) });
+        let runtime = self.admit(language, chosen, &args.options, as_run).await?;
+        runtime.as_evaluator().ok_or_else(|| Refusal {
+            outcome: Outcome::NoRuntime,
+            message: format!("the {} engine cannot evaluate", runtime.name()),
+        })
     }
 
-    fn fill_defaults(&self, options: &mut CallOptions) {
+    /// The index of the first runtime that suits the call, and has the engine that it names.
+    fn first_runtime(
+        &self,
+        language: Language,
+        options: &CallOptions,
+        suits: impl Fn(&dyn LanguageRuntime) -> bool,
+    ) -> Option<usize> {
+        self.runtimes.iter().position(|runtime| {
+            let is_named = options.engine.as_ref().is_none_or(|name| name == runtime.name());
+            runtime.language() == language && is_named && suits(&**runtime)
+        })
+    }
+
+    fn stages(self: &Arc<Self>, options: &CallOptions) -> Stages {
+        Stages::new(self.clone(), options.internal.context.clone())
+    }
+
+    /// Fills in the workspace's defaults and the call's context, which ends with the guard.
+    fn begin(&self, session: Option<SessionId>, options: &mut CallOptions) -> DropGuard {
         options.limits = Some(options.limits.map_or(self.limits, |own| own.over(self.limits)));
         options.cwd = match (&self.cwd, options.cwd.take()) {
             (Some(default), Some(given)) => Some(default.join(given)),
@@ -131,6 +155,9 @@ impl Shared {
         for (name, value) in &self.env {
             options.env.entry(name.clone()).or_insert_with(|| value.clone());
         }
+        let (context, guard) = CallContext::begin(session, options);
+        options.internal.context = Some(context);
+        guard
     }
 
     /// `describe` is called only if a policy needs to see the command.
@@ -138,41 +165,37 @@ impl Shared {
         &self,
         language: Language,
         chosen: Option<usize>,
+        options: &CallOptions,
         describe: impl FnOnce() -> Cow<'a, RunArgs>,
     ) -> Result<&dyn LanguageRuntime, Refusal> {
-        let mut runtime = chosen.map(|index| &*self.runtimes[index]);
         if self.dispatch.governs(Hook::Route).await || self.dispatch.governs(Hook::PreCommand).await
         {
             let routed = Box::pin(self.consult(language, &describe())).await.map_err(|reason| {
                 tracing::warn!(target: "runpen::denied", hook = "pre_command", %language, reason);
-                (Outcome::Denied, format!("denied by policy: {reason}"))
+                Refusal::denied(&reason)
             })?;
             if let Some(name) = routed {
-                let named =
-                    self.runtimes.iter().find(|r| r.name() == name && r.language() == language);
-                let absent = || {
-                    format!(
-                        "denied by policy: it chose the engine {name:?}, which this workspace does not have for {language}"
-                    )
-                };
-                runtime = Some(&**named.ok_or_else(|| (Outcome::Denied, absent()))?);
+                let mut runtimes = self.runtimes.iter().map(|runtime| &**runtime);
+                let named = runtimes.find(|it| it.name() == name && it.language() == language);
+                return named.ok_or_else(|| Refusal::denied(&format!(
+                    "it chose the engine {name:?}, which this workspace does not have for {language}"
+                )));
             }
         }
-        runtime.ok_or_else(|| {
-            let hint = self
-                .hints
-                .get(&language)
-                .map_or("add one with WorkspaceBuilder::runtime", String::as_str);
-            (Outcome::NoRuntime, format!("no runtime for {language}: {hint}"))
+        chosen.map(|index| &*self.runtimes[index]).ok_or_else(|| {
+            let hint = match (&options.engine, self.hints.get(&language)) {
+                (Some(name), _) => &format!("this workspace has no engine named {name:?} for it"),
+                (None, Some(hint)) => hint,
+                (None, None) => "add one with WorkspaceBuilder::runtime",
+            };
+            let message = format!("no runtime for {language}: {hint}");
+            Refusal { outcome: Outcome::NoRuntime, message }
         })
     }
 
     /// The engine that policy chose, if any, or its reason to deny.
     async fn consult(&self, language: Language, args: &RunArgs) -> Result<Option<String>, String> {
-        let (argv, cwd) = (
-            command_line(language, args),
-            args.options.cwd.as_deref().unwrap_or(Path::new("/tmp")),
-        );
+        let cwd = args.options.cwd.as_deref().unwrap_or(Path::new("/tmp"));
         let file = match &args.program {
             Program::File(path) => self.peek(&cwd.join(path), &args.options).await,
             _ => None,
@@ -184,10 +207,12 @@ impl Shared {
         };
         let command = Command {
             command: language.command(),
-            argv: &argv,
+            argv: &command_line(language, args),
             cwd,
             language,
             code: code.as_deref(),
+            engine: args.options.engine.as_deref(),
+            context: &args.options.internal.context.clone().unwrap_or_default(),
         };
         let routed = match self.dispatch.policy_at(Hook::Route).await {
             Some(policy) => policy::guarded(policy.route(&command)).await??,
@@ -201,10 +226,46 @@ impl Shared {
         Ok(routed)
     }
 
+    /// The source of a program that is a file.
     async fn peek(&self, path: &Path, options: &CallOptions) -> Option<Vec<u8>> {
         let limits = options.limits.unwrap_or(self.limits);
-        let scope = options.scope.clone().unwrap_or_else(|| self.dispatch.scope(limits));
+        let scope = options.internal.scope.clone().unwrap_or_else(|| {
+            let scope = self.dispatch.scope(limits);
+            scope.set_context(options.internal.context.clone().unwrap_or_default());
+            scope
+        });
         self.dispatch.files(&scope).read_file_within(path, limits.source_bytes).await.ok()
+    }
+}
+
+impl Refusal {
+    fn denied(reason: &str) -> Self {
+        Self { outcome: Outcome::Denied, message: format!("denied by policy: {reason}") }
+    }
+
+    /// The result of the call, with the message on its standard error.
+    async fn announce(&self, options: &CallOptions) -> RunResult {
+        let mut stderr = format!("runpen: {}\n", self.message).into_bytes();
+        if let Some(sink) = &options.sink
+            && sink.write(Stream::Stderr, &stderr).await.is_ok()
+        {
+            stderr.clear();
+        }
+        let exit_code = self.outcome.exit_code().unwrap_or(1);
+        RunResult { stderr, exit_code, outcome: self.outcome, ..Default::default() }
+    }
+
+    /// In a session a failure is a result, and outside one an error.
+    async fn into_eval_result(self, args: &EvalArgs) -> Result<EvalResult, EvalError> {
+        let transcript = self.announce(&args.options).await;
+        if args.session.is_some() {
+            return Ok(EvalResult { error: Some(self.message), transcript, ..Default::default() });
+        }
+        let kind = match self.outcome {
+            Outcome::Denied => EvalErrorKind::Denied,
+            _ => EvalErrorKind::Unavailable,
+        };
+        Err(EvalError::new(kind, self.message, transcript))
     }
 }
 
@@ -218,16 +279,6 @@ fn command_line(language: Language, args: &RunArgs) -> Vec<String> {
         Program::Module(name) => vec!["-m".into(), name.clone()],
     };
     [&[language.command().into()], &args.switches[..], &program, &args.args].concat()
-}
-
-async fn refused((outcome, message): Refusal, options: &CallOptions) -> RunResult {
-    let mut stderr = format!("runpen: {message}\n").into_bytes();
-    if let Some(sink) = &options.sink
-        && sink.write(Stream::Stderr, &stderr).await.is_ok()
-    {
-        stderr.clear();
-    }
-    RunResult { stderr, exit_code: outcome.exit_code().unwrap_or(1), outcome, ..Default::default() }
 }
 
 /// For a runtime that is not an `EngineRuntime`, which reports its engine's panic as a crash.

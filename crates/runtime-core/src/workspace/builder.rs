@@ -1,6 +1,7 @@
 //! A workspace's settings, checked together at build.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use crate::detect::Syntax;
 use crate::fs::{ChangeStore, Group, Mode, Mount, MountPoint, Resolver};
 use crate::policy::{Policy, Script};
 use crate::tools::Registry;
-use crate::{Dialect, Dispatch, Env, Language, LanguageRuntime, Limits, Result, Tool};
+use crate::{Dialect, Dispatch, Env, Language, LanguageRuntime, Limits, Result, Tool, Wording};
 
 /// The settings of a [`Workspace`].
 #[derive(Default)]
@@ -27,6 +28,7 @@ pub struct WorkspaceBuilder {
     env: Env,
     cwd: Option<PathBuf>,
     hints: HashMap<Language, String>,
+    wording: Wording,
 }
 
 impl WorkspaceBuilder {
@@ -115,14 +117,32 @@ impl WorkspaceBuilder {
         self
     }
 
+    /// For a front end: its own names for the settings that notices in a call's output mention.
+    pub fn wording(mut self, wording: Wording) -> Self {
+        self.wording = wording;
+        self
+    }
+
     /// Checks the mounts and the tools' names, and attaches the runtimes.
     pub fn build(self) -> Result<Workspace> {
-        let Self { runtimes, mounts, store, tools, policy, script, limits, env, cwd, hints } = self;
+        let Self {
+            runtimes,
+            mounts,
+            store,
+            tools,
+            policy,
+            script,
+            limits,
+            env,
+            cwd,
+            hints,
+            wording,
+        } = self;
         let script =
             script.map(|(syntax, code)| Arc::new(Script::new(syntax, code, &runtimes)) as _);
         let policy = script.or(policy);
         let resolver = Resolver::new(mounts)?;
-        let dispatch = Dispatch::new(resolver.clone(), Registry::new(tools)?, policy);
+        let dispatch = Dispatch::new(resolver.clone(), Registry::new(tools)?, policy, wording);
         for runtime in &runtimes {
             runtime.attach(dispatch.clone(), resolver.clone())?;
         }
@@ -132,5 +152,14 @@ impl WorkspaceBuilder {
         let members =
             (0..shared.runtimes.len()).map(|index| Member::new(shared.clone(), index)).collect();
         Ok(Workspace { shared, members })
+    }
+}
+
+impl fmt::Debug for WorkspaceBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WorkspaceBuilder")
+            .field("mounts", &self.mounts)
+            .field("tools", &self.tools)
+            .finish_non_exhaustive()
     }
 }

@@ -1,4 +1,4 @@
-//! A runtime as its workspace hands it out, so that no door goes round defaults or policy.
+//! A runtime as its workspace hands it out, so that every call on it gets defaults and policy.
 
 use std::sync::Arc;
 
@@ -73,6 +73,10 @@ impl LanguageRuntime for Member {
 impl Evaluator for Member {
     async fn eval(&self, args: EvalArgs) -> Result<EvalResult, EvalError> {
         self.shared.eval(self.language(), Some(self.index), args).await
+    }
+
+    fn sessions(&self) -> Vec<SessionId> {
+        self.inner().as_evaluator().map(Evaluator::sessions).unwrap_or_default()
     }
 
     async fn close_session(&self, id: &SessionId) {

@@ -6,6 +6,8 @@ mod member;
 mod saving;
 mod stages;
 
+use std::collections::BTreeSet;
+use std::fmt;
 use std::sync::Arc;
 
 pub use builder::WorkspaceBuilder;
@@ -41,6 +43,13 @@ impl Workspace {
     /// Evaluates code on the first evaluator of `language`, or the one that policy routes it to.
     pub async fn eval(&self, language: Language, args: EvalArgs) -> Result<EvalResult, EvalError> {
         self.shared.eval(language, None, args).await
+    }
+
+    /// The sessions that are open in any language, sorted by name.
+    pub fn sessions(&self) -> Vec<SessionId> {
+        let evaluators = self.runtimes().filter_map(LanguageRuntime::as_evaluator);
+        let ids: BTreeSet<_> = evaluators.flat_map(Evaluator::sessions).collect();
+        ids.into_iter().collect()
     }
 
     /// Ends a session, in every language.
@@ -132,5 +141,16 @@ impl Workspace {
     /// The limits of a call that sets none.
     pub fn limits(&self) -> Limits {
         self.shared.limits
+    }
+}
+
+impl fmt::Debug for Workspace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let engines: Vec<_> = self.runtimes().map(|runtime| runtime.name()).collect();
+        f.debug_struct("Workspace")
+            .field("engines", &engines)
+            .field("mounts", &self.mounts())
+            .field("tools", &self.tools())
+            .finish_non_exhaustive()
     }
 }

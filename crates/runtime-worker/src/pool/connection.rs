@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use runtime_core::Limits;
-use runtime_core::engine::{MAX_INLINE_BYTES, Reply, ValueBudget, offload};
+use runtime_core::engine::{HoldsValues, MAX_INLINE_BYTES, Reply, ValueBudget, offload};
 use rustix::net::SendFlags;
 use rustix::process::Signal;
 use tokio::io::unix::AsyncFd;
@@ -14,7 +14,7 @@ use tokio::io::unix::AsyncFd;
 use super::process::{LastWords, Process};
 use crate::channel::{Channel, WAKE};
 use crate::sys::shared::Side;
-use crate::wire::{FromHost, FromWorker, Inbox, Malformed};
+use crate::wire::{FromHost, FromWorker, Inbox, Malformed, Received};
 
 /// How often a busy worker's output is collected.
 const TICK: Duration = Duration::from_millis(10);
@@ -69,11 +69,11 @@ impl Connection {
 
     pub(super) async fn send(
         &mut self,
-        message: FromHost,
+        mut message: FromHost,
         sleeper: &mut Sleeper,
     ) -> Result<(), Fault> {
-        let is_large =
-            matches!(&message, FromHost::Answer(Ok(value)) if ValueBudget::is_large(value));
+        let mut is_large = false;
+        message.visit_values(&mut |value| is_large |= ValueBudget::is_large(value));
         let encode = move || {
             let mut bytes = Vec::with_capacity(256);
             message.encode(&mut bytes);
@@ -96,18 +96,17 @@ impl Connection {
     pub(super) async fn next_message(
         &mut self,
         limits: &Limits,
-    ) -> Result<Option<FromWorker<'_>>, Malformed> {
-        let max_bytes = FromWorker::most_bytes(limits);
-        let Some(mut long) = self.inbox.split_long_frame(MAX_INLINE_BYTES) else {
-            let frame = self.inbox.next_frame(max_bytes)?;
-            return frame.map(|frame| FromWorker::decode(frame, limits)).transpose();
+    ) -> Result<Option<Received<'_>>, Malformed> {
+        let Some(mut long) = self.inbox.split_off_long(MAX_INLINE_BYTES) else {
+            return FromWorker::receive(&mut self.inbox, limits);
         };
         let limits = *limits;
-        let decode = move || {
-            let frame = long.next_frame(max_bytes)?.ok_or(Malformed)?;
-            FromWorker::decode(frame, &limits)?.into_owned().ok_or(Malformed)
+        let decode = move || match FromWorker::receive(&mut long, &limits)? {
+            Some(Received::Message(message)) => Ok(Some(Received::Message(message))),
+            // Output comes in short pieces.
+            _ => Err(Malformed),
         };
-        offload(decode).await.map(Some)
+        offload(decode).await
     }
 
     /// Moves what has arrived into the inbox, and says whether there was anything.

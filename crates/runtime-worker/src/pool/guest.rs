@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use runtime_core::engine::{CallError, Guest, Host, Job, Reply};
+use runtime_core::engine::{Answer, CallError, Guest, Host, Job, Operation, Reply, Request};
 use runtime_core::fs::Errno;
 use runtime_core::{Limits, Reach, Value, async_trait};
 use rustix::process::Signal;
@@ -13,30 +13,40 @@ use rustix::process::Signal;
 use super::connection::{Connection, Fault, Sleeper};
 use super::keeper::Keeper;
 use crate::sys::signals::INTERRUPT;
-use crate::wire::{FromHost, FromWorker};
+use crate::wire::{FromHost, FromWorker, Received};
 
 /// How long a call may keep its thread from the executor.
 const TURN: Duration = Duration::from_millis(1);
 /// How often a busy worker's resident memory is checked.
 const AUDIT: Duration = Duration::from_millis(50);
 
-/// What answers a worker's [`host::call`](crate::host::call).
+/// What answers a worker's [custom](Operation::Custom) operations, for an engine that has some.
 pub trait Operations: Sync {
-    /// Does one operation. Its name and arguments are hostile.
+    /// Does one. Its name and arguments are hostile.
     fn serve(
         &self,
-        op: &str,
+        name: &str,
         args: Vec<Value>,
     ) -> impl Future<Output = Result<Value, CallError>> + Send;
 }
 
-impl Operations for Host {
-    fn serve(
-        &self,
-        op: &str,
-        args: Vec<Value>,
-    ) -> impl Future<Output = Result<Value, CallError>> + Send {
-        Host::serve(self, op, args)
+/// An engine that has none.
+impl Operations for () {
+    async fn serve(&self, _: &str, _: Vec<Value>) -> Result<Value, CallError> {
+        Err(Errno::ENOSYS.into())
+    }
+}
+
+async fn answer(
+    request: Request,
+    host: &Host,
+    operations: &impl Operations,
+) -> Result<Answer, CallError> {
+    match request {
+        Request::Perform(Operation::Custom { name, args: Value::List(args) }) => {
+            operations.serve(&name, args).await.map(Answer::Value)
+        }
+        request => host.request(request).await,
     }
 }
 
@@ -76,15 +86,16 @@ impl Worker {
         let mut sleeper = Sleeper::default();
         loop {
             connection.collect()?;
-            if let Some(frame) = connection.inbox.next_frame(0)? {
-                let ready = FromWorker::decode(frame, &Limits::default())? == FromWorker::Ready;
-                return if ready { Ok(()) } else { Err(Fault::Malformed) };
+            match FromWorker::receive(&mut connection.inbox, &Limits::default())? {
+                Some(Received::Message(FromWorker::Ready)) => return Ok(()),
+                Some(_) => return Err(Fault::Malformed),
+                None => {}
             }
             connection.wait(&mut sleeper).await?;
         }
     }
 
-    /// Does a job as [`Guest::execute`] does, with `operations` in place of the host's own.
+    /// Does a job as [`Guest::execute`] does, with `operations` beside the host's own.
     pub async fn execute_with(
         &mut self,
         job: Job,
@@ -120,14 +131,14 @@ impl Worker {
         header.interrupted.store(0, Relaxed);
         header.broken.store(0, Relaxed);
         header.may_spin.store(busy.may_spin().into(), Relaxed);
-        connection.send(FromHost::Job(job, *limits), &mut sleeper).await?;
+        connection.send(FromHost::Job(job, limits.into()), &mut sleeper).await?;
 
         let (mut turn_began, mut audited) = (Instant::now(), Instant::now());
         let (mut interrupted, mut made_room) = (false, false);
         loop {
             while let Some(message) = connection.next_message(limits).await? {
                 match message {
-                    FromWorker::Output(stream, data) => {
+                    Received::Output(stream, data) => {
                         if host.output().write(stream, data).await.is_err() {
                             connection
                                 .channel
@@ -136,18 +147,18 @@ impl Worker {
                                 .fetch_or(1 << stream as u32, Relaxed);
                         }
                     }
-                    FromWorker::Call(op, args) => {
+                    Received::Message(FromWorker::Request(request)) => {
                         let answer = tokio::select! {
                             biased;
-                            answer = operations.serve(&op, args) => answer,
+                            answer = answer(request, host, operations) => answer,
                             () = host.interrupted() => Err(Errno::EIO.into()),
                         };
                         pass_on_interrupt(connection, host, &mut interrupted);
                         connection.send(FromHost::Answer(answer), &mut sleeper).await?;
                         made_room = false;
                     }
-                    FromWorker::Reply(reply) => return Ok(reply),
-                    FromWorker::Ready => return Err(Fault::Malformed),
+                    Received::Message(FromWorker::Reply(reply)) => return Ok(reply),
+                    Received::Message(FromWorker::Ready) => return Err(Fault::Malformed),
                 }
             }
             if std::mem::take(&mut made_room) {
@@ -194,15 +205,15 @@ fn pass_on_interrupt(connection: &Connection, host: &Host, already: &mut bool) {
 #[async_trait]
 impl Guest for Worker {
     async fn execute(&mut self, job: Job, host: &Arc<Host>) -> Reply {
-        self.execute_with(job, host, &**host).await
+        self.execute_with(job, host, &()).await
     }
 
     fn salvage(&mut self, host: &Host) {
         let (connection, limits) = (&mut self.connection, host.limits());
         connection.process.signal(Signal::KILL);
         connection.collect().ok();
-        while let Ok(Some(frame)) = connection.inbox.next_frame(FromWorker::most_bytes(limits))
-            && let Ok(FromWorker::Output(stream, data)) = FromWorker::decode(frame, limits)
+        while let Ok(Some(Received::Output(stream, data))) =
+            FromWorker::receive(&mut connection.inbox, limits)
         {
             host.output().push(stream, data).ok();
         }

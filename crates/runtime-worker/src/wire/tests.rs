@@ -1,12 +1,15 @@
 //! Fuzzes the host's decoder.
 
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
-use runtime_core::engine::{FailureKind, Reply, ValueBudget};
+use runtime_core::engine::{FailureKind, Operation, Reply, Request, ValueBudget};
 use runtime_core::{BigInt, Limit, Limits, Value};
 
-use super::{FromWorker, Inbox, Malformed};
+use super::{FromWorker, Inbox, Malformed, Received};
 
 fn values() -> impl Strategy<Value = Value> {
     let bytes = || prop::collection::vec(any::<u8>(), 0..40);
@@ -27,11 +30,19 @@ fn values() -> impl Strategy<Value = Value> {
     })
 }
 
-fn messages() -> impl Strategy<Value = FromWorker<'static>> {
+fn messages() -> impl Strategy<Value = FromWorker> {
     prop_oneof![
         values().prop_map(|value| FromWorker::Reply(Reply::Value(Some(value)))),
-        prop::collection::vec(values(), 0..4)
-            .prop_map(|args| FromWorker::Call("tool".into(), args)),
+        (any::<u64>(), ".*", values()).prop_map(|(id, name, args)| {
+            FromWorker::Request(Request::Start {
+                id,
+                operation: Operation::CallTool { name, args },
+            })
+        }),
+        any::<Vec<u8>>().prop_map(|path| {
+            let path = OsString::from_vec(path).into();
+            FromWorker::Request(Request::Perform(Operation::Stat { path }))
+        }),
         ".*".prop_map(|text| FromWorker::Reply(Reply::failed(FailureKind::Import, &text))),
         ".*".prop_map(|text| FromWorker::Reply(Reply::Incomplete(text))),
         (0..256).prop_map(|code| FromWorker::Reply(Reply::Exited(code))),
@@ -40,7 +51,7 @@ fn messages() -> impl Strategy<Value = FromWorker<'static>> {
 
 fn encoded(message: &FromWorker) -> Vec<u8> {
     let mut bytes = Vec::new();
-    message.encode(&mut bytes);
+    message.clone().encode(&mut bytes);
     bytes
 }
 
@@ -54,8 +65,10 @@ fn feed(
     let mut inbox = Inbox::default();
     for piece in bytes.chunks(piece) {
         inbox.buffer().extend_from_slice(piece);
-        while let Some(frame) = inbox.next_frame(FromWorker::most_bytes(limits))? {
-            check(FromWorker::decode(frame, limits)?);
+        while let Some(received) = FromWorker::receive(&mut inbox, limits)? {
+            if let Received::Message(message) = received {
+                check(message);
+            }
         }
     }
     Ok(())
@@ -94,17 +107,19 @@ proptest! {
     }
 
     #[test]
-    fn noise_never_passes_the_limits(kind in 0..16u8, body in prop::collection::vec(prop_oneof![4 => Just(0), 2 => 0..10u8, 1 => any::<u8>()], 0..200)) {
-        assert_within_tight_limits(&[&[kind][..], &(body.len() as u64).to_le_bytes(), &body].concat());
+    fn noise_never_passes_the_limits(body in prop::collection::vec(prop_oneof![4 => Just(0), 2 => 0..10u8, 1 => any::<u8>()], 0..200)) {
+        assert_within_tight_limits(&[&Inbox::header(body.len())[..], &body].concat());
     }
 }
 
 #[test]
 fn claimed_sizes_and_depths_are_not_believed() {
     let list = encoded(&FromWorker::Reply(Reply::Value(Some(vec![Value::Null].into()))));
-    let (kind, opening) = (list[0], &list[9..18]);
-    let outcome = |length: u64, body: &[u8]| {
-        let (bytes, mut reply) = ([&[kind][..], &length.to_le_bytes(), body].concat(), None);
+    // A list's tag and its length come before the one byte of its item.
+    let (reply_head, opening) = list[8..list.len() - 1].split_last_chunk::<9>().unwrap();
+    let outcome = |length: usize, body: &[u8]| {
+        let bytes = [&Inbox::header(reply_head.len() + length)[..], reply_head, body].concat();
+        let mut reply = None;
         let keep = |message: FromWorker| reply = Some(format!("{message:?}"));
         feed(&bytes, usize::MAX, &Limits::default(), keep).map(|()| reply)
     };

@@ -17,19 +17,19 @@ const LIST: u8 = 8;
 const MAP: u8 = 9;
 
 /// A claimed length reserves room for no more items than this.
-const TRUSTED_ITEMS: u64 = 1024;
+const MAX_RESERVED_ITEMS: u64 = 1024;
 
-pub(super) fn put_number(out: &mut Vec<u8>, number: u64) {
+fn put_number(out: &mut Vec<u8>, number: u64) {
     out.extend_from_slice(&number.to_le_bytes());
 }
 
-pub(super) fn put_bytes(out: &mut Vec<u8>, bytes: impl AsRef<[u8]>) {
+fn put_bytes(out: &mut Vec<u8>, bytes: impl AsRef<[u8]>) {
     put_number(out, bytes.as_ref().len() as u64);
     out.extend_from_slice(bytes.as_ref());
 }
 
 /// A count, then each item.
-pub(super) fn put_all<T>(
+fn put_all<T>(
     out: &mut Vec<u8>,
     items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
     mut put: impl FnMut(&mut Vec<u8>, T),
@@ -39,7 +39,7 @@ pub(super) fn put_all<T>(
     items.for_each(|item| put(out, item));
 }
 
-pub(super) fn put_map(out: &mut Vec<u8>, map: &Map) {
+fn put_map(out: &mut Vec<u8>, map: &Map) {
     put_all(out, map, |out, (key, item)| {
         put_bytes(out, key);
         put_value(out, item);
@@ -89,44 +89,48 @@ impl From<Refused> for Malformed {
 }
 
 /// What is left of a frame's body.
-pub(super) struct Reader<'a>(pub(super) &'a [u8]);
+pub(super) struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
-    pub(super) fn byte(&mut self) -> Result<u8, Malformed> {
+    pub(super) fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    fn byte(&mut self) -> Result<u8, Malformed> {
         self.0.split_off_first().copied().ok_or(Malformed)
     }
 
-    pub(super) fn number(&mut self) -> Result<u64, Malformed> {
+    fn number(&mut self) -> Result<u64, Malformed> {
         let (number, rest) = self.0.split_first_chunk().ok_or(Malformed)?;
         self.0 = rest;
         Ok(u64::from_le_bytes(*number))
     }
 
-    pub(super) fn bytes(&mut self) -> Result<&'a [u8], Malformed> {
+    fn bytes(&mut self) -> Result<&'a [u8], Malformed> {
         let length = usize::try_from(self.number()?).map_err(|_| Malformed)?;
         self.0.split_off(..length).ok_or(Malformed)
     }
 
-    pub(super) fn text(&mut self) -> Result<&'a str, Malformed> {
+    fn text(&mut self) -> Result<&'a str, Malformed> {
         str::from_utf8(self.bytes()?).map_err(|_| Malformed)
     }
 
     /// What [`put_all`] wrote. `item` must use up at least a byte.
-    pub(super) fn all<T, E: From<Malformed>>(
+    fn all<T, E: From<Malformed>>(
         &mut self,
         mut item: impl FnMut(&mut Self) -> Result<T, E>,
     ) -> Result<Vec<T>, E> {
         let count = self.number()?;
-        let mut items = Vec::with_capacity(count.min(TRUSTED_ITEMS) as usize);
+        let mut items = Vec::with_capacity(count.min(MAX_RESERVED_ITEMS) as usize);
         for _ in 0..count {
             items.push(item(self)?);
         }
         Ok(items)
     }
 
-    pub(super) fn map(&mut self, budget: &mut ValueBudget) -> Result<Map, Refused> {
+    fn map(&mut self, budget: &mut ValueBudget) -> Result<Map, Refused> {
         let count = self.number()?;
-        let mut map = Map::with_capacity(count.min(TRUSTED_ITEMS) as usize);
+        let mut map = Map::with_capacity(count.min(MAX_RESERVED_ITEMS) as usize);
         for _ in 0..count {
             let key = self.text()?;
             budget.item(key.len())?;
@@ -170,8 +174,7 @@ impl<'a> Reader<'a> {
         Ok(value)
     }
 
-    /// `decoded`, if nothing follows it.
-    pub(super) fn end<T>(self, decoded: T) -> Result<T, Malformed> {
-        if self.0.is_empty() { Ok(decoded) } else { Err(Malformed) }
+    pub(super) fn is_at_end(&self) -> bool {
+        self.0.is_empty()
     }
 }

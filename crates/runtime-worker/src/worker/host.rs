@@ -4,55 +4,86 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use runtime_core::engine::{CallError, Reply};
-use runtime_core::fs::{Errno, FsResult};
-use runtime_core::{Limits, Stream, ToolError, Value};
+use runtime_core::engine::{Answer, CallError, Client, Operation, Reply, Request};
+use runtime_core::fs::{Errno, FsResult, Handle};
+use runtime_core::{Limits, Stream, Value};
 
 use super::link::Link;
 use crate::sys::signals::STACK_END;
-use crate::wire::{FromWorker, WRITE_BYTES, check_call};
+use crate::wire::{FromWorker, MAX_WRITE_BYTES};
 
-/// Does one operation of [`Host::serve`](runtime_core::engine::Host::serve), and waits for it.
+/// The host's files and tools: `HOST.open(path, OpenOptions::READ)`.
 ///
-/// A `write` may be of any size, and one to handle 1 or 2 is as cheap as [`write()`]. A call that is
-/// waiting when the job is interrupted fails with `EIO`: check [`is_interrupted`] on failure.
-pub fn call(op: &str, args: Vec<Value>) -> Result<Value, CallError> {
-    if let ("write", [Value::Int(handle), data, rest @ ..]) = (op, &args[..])
-        && let Some(data) = data.as_bytes()
-    {
-        let offset = rest.first().and_then(Value::as_i64);
-        let written = Value::Int(data.len() as i64);
-        match (handle, offset) {
-            (1, None) => return Ok(write(Stream::Stdout, data).map(|()| written)?),
-            (2, None) => return Ok(write(Stream::Stderr, data).map(|()| written)?),
-            _ if data.len() > WRITE_BYTES => {
-                return write_in_pieces(*handle, data, offset).map(|()| written);
+/// A write may be of any size, and one to standard output or error is as cheap as [`write()`]. A
+/// request that is waiting when the job is interrupted fails with `EIO`: check [`is_interrupted`] on
+/// failure.
+pub const HOST: &dyn Client = &Connection;
+
+struct Connection;
+
+impl Client for Connection {
+    fn request(&self, request: Request) -> Result<Answer, CallError> {
+        match request {
+            Request::Perform(Operation::Write { handle, data, offset }) => {
+                let length = data.len() as u64;
+                write_to(handle, data, offset).map(|()| length.into())
             }
-            _ => {}
+            // Drivers ask this at the end of every job.
+            Request::Perform(Operation::HasWriters {})
+                if Link::with(|link| link.has_opened) != Some(true) =>
+            {
+                Ok(false.into())
+            }
+            request => send(request),
         }
     }
-    // Drivers ask this at the end of every job.
-    if op == "has_writers" && Link::with(|link| link.has_opened) != Some(true) {
-        return Ok(false.into());
+
+    fn limits(&self) -> Limits {
+        limits()
     }
-    let answer = Link::with(|link| match check_call(&args, &link.limits) {
-        Ok(()) => link.call(op, args),
-        Err(limit) if op.starts_with("tool") => Err(ToolError::new(limit).into()),
-        Err(_) => Err(Errno::ENAMETOOLONG.into()),
-    });
-    answer.unwrap_or(Err(Errno::ENOSYS.into()))
+
+    fn is_interrupted(&self) -> bool {
+        is_interrupted()
+    }
 }
 
-fn write_in_pieces(handle: i64, data: &[u8], mut offset: Option<i64>) -> Result<(), CallError> {
-    for piece in data.chunks(WRITE_BYTES) {
-        call("write", vec![handle.into(), piece.into(), offset.into()])?;
-        offset = offset.map(|at| at.saturating_add(piece.len() as i64));
+fn send(request: Request) -> Result<Answer, CallError> {
+    Link::with(|link| link.request(request)).unwrap_or(Err(Errno::ENOSYS.into()))
+}
+
+fn write_to(handle: Handle, data: Vec<u8>, mut offset: Option<u64>) -> Result<(), CallError> {
+    let send_piece =
+        |data, offset| send(Request::Perform(Operation::Write { handle, data, offset }));
+    match (handle, offset) {
+        (Handle::STDOUT, None) => write(Stream::Stdout, &data)?,
+        (Handle::STDERR, None) => write(Stream::Stderr, &data)?,
+        _ if data.len() <= MAX_WRITE_BYTES => drop(send_piece(data, offset)?),
+        _ => {
+            for piece in data.chunks(MAX_WRITE_BYTES) {
+                send_piece(piece.into(), offset)?;
+                offset = offset.map(|at| at.saturating_add(piece.len() as u64));
+            }
+        }
     }
     Ok(())
 }
 
+/// Passes on a request that the code inside an interpreter spelled
+/// [by name](runtime_core::engine::Host::serve). From Rust, use [`HOST`].
+///
+/// # Errors
+///
+/// The operation's own.
+pub fn call(name: &str, args: Vec<Value>) -> Result<Value, CallError> {
+    HOST.call(name, args)
+}
+
 /// Writes output. It is a copy into shared memory, which survives a kill, so keep no buffer of your
-/// own. `EPIPE` soon after a sink has refused the stream.
+/// own.
+///
+/// # Errors
+///
+/// `EPIPE` soon after a sink has refused the stream.
 pub fn write(stream: Stream, data: &[u8]) -> FsResult<()> {
     let written = Link::with(|link| {
         if link.header().broken.load(Relaxed) & (1 << stream as u32) != 0 {
@@ -67,7 +98,7 @@ pub fn write(stream: Stream, data: &[u8]) -> FsResult<()> {
 /// Ends the job with `reply` and the process with it, unwinding nothing. In a session, only a
 /// reply after which the guest cannot go on will do, such as [`Reply::Terminated`].
 pub fn exit(reply: Reply) -> ! {
-    Link::with(|link| link.send(&FromWorker::Reply(reply)));
+    Link::with(|link| link.send(FromWorker::Reply(reply)));
     // The host may need this core, which the process is about to spend on its own teardown.
     std::thread::yield_now();
     crate::sys::process::exit(0)

@@ -3,14 +3,17 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use runtime_core::engine::{CallError, EvalJob, Job, Reply};
-use runtime_core::{Dialect, Limits, Map, Stream, Value};
+use runtime_core::engine::{Answer, CallError, EvalJob, Job, Operation, Reply, Request};
+use runtime_core::fs::Errno;
+use runtime_core::{Dialect, Limits, Map, Stream, ToolError, Value};
 use rustix::stdio::{stdin, stdout};
 
 use crate::channel::{Channel, WAKE};
 use crate::sys::process::exit;
 use crate::sys::shared::{Header, RING_BYTES, Shared, Side};
-use crate::wire::{FromHost, FromWorker, Inbox, Malformed, output_header};
+use crate::wire::{
+    FromHost, FromWorker, Inbox, MAX_WRITE_BYTES, Malformed, check_request, output_header,
+};
 
 /// Output goes in pieces that fit the ring whole, so that a kill never leaves half a frame.
 const OUTPUT_BYTES: usize = RING_BYTES / 8;
@@ -38,7 +41,7 @@ impl Link {
             Self { channel, inbox, outbox, limits: Limits::default(), has_opened: false };
         link.inbox.buffer().reserve(USUAL_BYTES);
         link.rehearse();
-        link.send(&FromWorker::Ready);
+        link.send(FromWorker::Ready);
         LINK.set(Some(link));
     }
 
@@ -46,7 +49,7 @@ impl Link {
     fn rehearse(&mut self) {
         let (code, inputs, dialect) = (String::from("1"), Map::new(), Dialect::Standard);
         let job = Job::Eval(EvalJob { code, inputs, session: false, dialect, env: None });
-        FromHost::Job(job, self.limits).encode(self.inbox.buffer());
+        FromHost::Job(job, (&self.limits).into()).encode(self.inbox.buffer());
         self.next_job();
         FromWorker::Reply(Reply::Value(Some(Value::Null))).encode(&mut self.outbox);
         self.outbox.clear();
@@ -63,13 +66,22 @@ impl Link {
 
     pub(super) fn next_job(&mut self) -> Job {
         let FromHost::Job(job, limits) = self.receive() else { exit(1) };
-        self.limits = limits;
+        self.limits = limits.into();
         job
     }
 
-    pub(super) fn call(&mut self, op: &str, args: Vec<Value>) -> Result<Value, CallError> {
-        self.has_opened |= op == "open";
-        self.send(&FromWorker::Call(op.into(), args));
+    pub(super) fn request(&mut self, mut request: Request) -> Result<Answer, CallError> {
+        if let Request::Perform(operation) | Request::Start { operation, .. } = &request {
+            self.has_opened |= matches!(operation, Operation::Open { .. });
+        }
+        check_request(&mut request, &self.limits).map_err(ToolError::new)?;
+        FromWorker::Request(request).encode(&mut self.outbox);
+        // Only a path can be this long.
+        if self.outbox.len() as u64 > FromWorker::max_bytes(&self.limits) {
+            self.outbox = Vec::new();
+            return Err(Errno::ENAMETOOLONG.into());
+        }
+        self.flush();
         let FromHost::Answer(answer) = self.receive() else { exit(1) };
         answer
     }
@@ -92,9 +104,13 @@ impl Link {
         }
     }
 
-    pub(super) fn send(&mut self, message: &FromWorker) {
+    pub(super) fn send(&mut self, message: FromWorker) {
+        message.encode(&mut self.outbox);
+        self.flush();
+    }
+
+    fn flush(&mut self) {
         let mut outbox = std::mem::take(&mut self.outbox);
-        message.encode(&mut outbox);
         let mut rest = &outbox[..];
         loop {
             rest = trusted(self.channel.put_some(rest));
@@ -105,15 +121,14 @@ impl Link {
             self.wait();
         }
         outbox.clear();
-        outbox.shrink_to(2 * crate::wire::WRITE_BYTES);
+        outbox.shrink_to(2 * MAX_WRITE_BYTES);
         self.outbox = outbox;
     }
 
     fn receive(&mut self) -> FromHost {
         loop {
             let count = trusted(self.channel.take(self.inbox.buffer()));
-            if let Some(frame) = trusted(self.inbox.next_frame(u64::MAX)) {
-                let message = trusted(FromHost::decode(frame));
+            if let Some(message) = trusted(FromHost::receive(&mut self.inbox)) {
                 // A large message must not count against the guest's memory twice.
                 self.inbox.buffer();
                 return message;

@@ -58,6 +58,6 @@ fn work<I: Interpreter>(interpreter: &mut I, shared: Shared) -> ! {
         if last {
             host::exit(reply);
         }
-        Link::with(|link| link.send(&FromWorker::Reply(reply)));
+        Link::with(|link| link.send(FromWorker::Reply(reply)));
     }
 }

@@ -71,7 +71,7 @@ macro_rules! answer {
         let result: FsResult<_> = $work;
         match result {
             Ok($value) => $answer,
-            Err(errno) => $reply.error(fuser::Errno::from_i32(errno.code())),
+            Err(errno) => $reply.error(fuser::Errno::from(std::io::Error::from(errno))),
         }
     }};
 }
@@ -503,7 +503,7 @@ impl Filesystem for Server {
             held.is_empty()
         });
         self.locks.blocking_lock().release_file(&self.tree.files, node, handle(file), is_last);
-        answer!(reply, self.tree.files.close(handle(file)), () => reply.ok());
+        answer!(reply, self.tree.wait(self.tree.files.close_and_check(handle(file))), () => reply.ok());
     }
 
     fn opendir(&self, _: &Request, node: INodeNo, _: OpenFlags, reply: ReplyOpen) {

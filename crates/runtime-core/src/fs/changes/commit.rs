@@ -5,7 +5,6 @@
 //! another process do that after a kill.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -103,7 +102,7 @@ pub(in crate::fs) async fn commit(
 async fn plan_all(targets: &[Target], force: bool) -> Result<Vec<Plan>, CommitError> {
     let (mut plans, mut conflicts, mut incomplete) = (Vec::new(), Vec::new(), Vec::new());
     for target in targets {
-        let token = RandomState::new().hash_one(());
+        let token = crate::random_id();
         let plan = plan(target, force, token).await.map_err(|fault| refused(target, fault))?;
         conflicts.extend(plan.conflicts.iter().map(|path| target.label.join(path)));
         if !plan.in_use.is_empty() {
@@ -182,7 +181,8 @@ async fn stage(lower: &dyn Mount, staging: &Staging, replaces: bool) -> FsResult
     if replaces {
         file.sync().await?;
     }
-    Ok(Stamp::of(&file.stat().await?))
+    file.close().await?;
+    Ok(Stamp::of(&lower.stat(name).await?))
 }
 
 /// Undoes those of `steps` that were taken, last first.

@@ -1,6 +1,5 @@
 //! The writing end of a change set, which a workspace owns.
 
-use std::hash::{BuildHasher, RandomState};
 use std::iter::empty;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
@@ -55,7 +54,7 @@ impl LogWatch {
 
 impl Saver {
     pub(in crate::fs) fn new(store: &ChangeStore, mounts: Vec<MountName>, watch: LogWatch) -> Self {
-        let id = format!("{:010x}", RandomState::new().hash_one(()) >> 24);
+        let id = format!("{:010x}", crate::random_id() >> 24);
         Self { files: store.files(&id), mounts, log: None, max_bytes: 0, watch }
     }
 
