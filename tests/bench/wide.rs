@@ -21,7 +21,7 @@ const JOBS: [(&str, &str, How); 6] = [
 ];
 const COLUMNS: [&str; 5] = ["A tenth", "Library", "Command", "MCP", "Real interpreter"];
 /// Rounds go on for this long, or until there have been five.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIME_PER_ROW: Duration = Duration::from_secs(3);
 
 /// Prints a table, or returns its rows as JSON.
 pub(crate) fn all(filter: &str, as_json: bool) -> Result<Vec<Value>> {
@@ -105,7 +105,7 @@ fn measure(mut contenders: Vec<Option<Contender>>) -> Result<Vec<Result<f64, Str
     };
     let mut batches: Vec<_> = contenders.iter().map(blank).collect();
     let start = Instant::now();
-    for _ in (0..5).take_while(|_| start.elapsed() < PATIENCE) {
+    for _ in (0..5).take_while(|_| start.elapsed() < TIME_PER_ROW) {
         for (contender, held) in contenders.iter_mut().zip(&mut batches) {
             let (Some(contender), Ok(all)) = (contender, &mut *held) else { continue };
             match contender(1) {

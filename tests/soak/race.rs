@@ -9,7 +9,7 @@ use runpen::{EngineInfo, RunArgs};
 use crate::trial::{builder, source};
 
 /// A guest runs again until it has met the real folder, or else the race would prove nothing.
-const MOST_TRIES: usize = 200;
+const MAX_TRIES: usize = 200;
 
 pub(crate) async fn run(engines: &[&EngineInfo]) -> Vec<String> {
     let root = tempfile::tempdir().unwrap();
@@ -34,7 +34,7 @@ pub(crate) async fn run(engines: &[&EngineInfo]) -> Vec<String> {
         let mount = DiskMount::open(&mounted).unwrap();
         let workspace = builder(engine).mount("/w", mount, Mode::ReadWrite).build().unwrap();
         let mut seen = String::new();
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_TRIES {
             let program = RunArgs::code(source("race", engine.language));
             seen += &workspace.run(engine.language, program).await.unwrap().stdout_text();
             if seen.contains("inside") {

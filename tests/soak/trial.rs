@@ -10,7 +10,7 @@ use runpen::{
 };
 
 /// Long enough for any run that should end by itself, on a loaded machine.
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Conduct {
@@ -63,7 +63,7 @@ pub(crate) fn source(program: &str, language: Language) -> String {
 }
 
 pub(crate) fn builder(engine: &EngineInfo) -> WorkspaceBuilder {
-    let limits = Limits::default().timeout(PATIENCE);
+    let limits = Limits::default().timeout(TIMEOUT);
     Workspace::builder().shared_runtime(engine.runtime().unwrap()).limits(limits)
 }
 
@@ -86,7 +86,7 @@ impl Trial {
         let workspace = self.workspace(folder.path());
         // A host interpreter is several processes, and the death of one may show as any failure.
         let may_fail = self.killing && engine.reach == Reach::Host;
-        let result = match tokio::time::timeout(2 * PATIENCE, self.call(&workspace)).await {
+        let result = match tokio::time::timeout(2 * TIMEOUT, self.call(&workspace)).await {
             Err(_) => return Err(fault("it hung".into())),
             Ok(Ok(Some(result))) => result,
             Ok(Err(error)) if !may_fail => return Err(fault(error.to_string())),

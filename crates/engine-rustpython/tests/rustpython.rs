@@ -39,6 +39,5 @@ async fn the_standard_library_works_on_the_bridge() {
 async fn nothing_tells_of_the_build_or_the_executable() {
     let executable = std::env::current_exe().unwrap();
     let folder = executable.parent().unwrap().to_str().unwrap();
-    check("secrets_of_the_build.py", &["CARGO_", "/registry/src/", "runpen-template", folder])
-        .await;
+    check("secrets_of_the_build.py", &["CARGO_", "/registry/src/", "runpen-helper", folder]).await;
 }

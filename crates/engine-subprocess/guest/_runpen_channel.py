@@ -7,8 +7,8 @@ from _thread import allocate_lock
 from typing import Any
 
 CHANNEL = 100
-BELL = 101
-STANDARD_DESCRIPTORS = {"0", "1", "2", str(CHANNEL), str(BELL)}
+WAKEUP = 101
+STANDARD_DESCRIPTORS = {"0", "1", "2", str(CHANNEL), str(WAKEUP)}
 
 _turn = allocate_lock()
 
@@ -23,7 +23,7 @@ def call(op: str, *args: object) -> Any:
     if op == "has_writers":
         return _has_open_files()
     if op == "tool_start":
-        sys.modules["asyncio"].get_running_loop().add_reader(BELL, _answer_bell)
+        sys.modules["asyncio"].get_running_loop().add_reader(WAKEUP, _answer_wakeup)
     request = encode([op, *args])
     # Threads and forked processes share the channel.
     with _turn:
@@ -61,9 +61,9 @@ def _read(count: int) -> bytearray:
     return data
 
 
-def _answer_bell() -> None:
+def _answer_wakeup() -> None:
     try:
-        os.read(BELL, 4096)
+        os.read(WAKEUP, 4096)
     except BlockingIOError:
         return
     sys.modules["_runpen_driver.tool_calls"].wait(None)

@@ -15,7 +15,7 @@ _preload_failure = ""
 
 
 def has_shared_memory() -> bool:
-    """Whether `/dev/shm` is this guest's own, which it is wherever the kit is in `/dev`."""
+    """Whether `/dev/shm` is this guest's own, which it is wherever this file is in `/dev`."""
     return sys.argv[0].startswith("/dev/runpen/")
 
 
@@ -37,8 +37,8 @@ def prepare(preload: "tuple[str, ...]") -> None:
 
 
 def serve(is_fork: bool) -> NoReturn:
-    os.set_blocking(channel.BELL, False)
-    os.set_inheritable(channel.BELL, False)
+    os.set_blocking(channel.WAKEUP, False)
+    os.set_inheritable(channel.WAKEUP, False)
     os.set_inheritable(channel.CHANNEL, False)
     # `random` reseeds itself after a fork.
     if is_fork and "numpy.random" in sys.modules:

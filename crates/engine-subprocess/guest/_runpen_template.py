@@ -1,4 +1,4 @@
-"""Forks this interpreter into each warden's namespaces. See `from_template` in `launch.rs`."""
+"""Forks this interpreter into each supervisor's namespaces. See `from_template` in `launch.rs`."""
 
 import _socket
 import ctypes
@@ -9,7 +9,7 @@ import warnings
 
 import _runpen_channel as channel
 
-MOST_DESCRIPTORS = 12
+MAX_DESCRIPTORS = 12
 PIDFD_OPEN = 434
 LANDLOCK_RESTRICT_SELF = 446
 CAPABILITY_HEADER = (ctypes.c_uint32 * 2)(0x20080522, 0)
@@ -24,29 +24,29 @@ def fork_guests() -> None:
     orders = _socket.socket(fileno=0)
     watched = select.poll()
     watched.register(0, select.POLLIN)
-    # By the descriptor of each fork's process: its id, and its warden's socket.
+    # By the descriptor of each fork's process: its id, and its supervisor's socket.
     forks: dict[int, tuple[int, int]] = {}
     while True:
         for ready, _ in watched.poll():
             if ready:
                 watched.unregister(ready)
-                child, warden = forks.pop(ready)
-                _tell(warden, os.waitpid(child, 0)[1])
+                child, supervisor = forks.pop(ready)
+                _tell(supervisor, os.waitpid(child, 0)[1])
                 os.close(ready)
-                os.close(warden)
+                os.close(supervisor)
                 continue
-            limits, attached, _, _ = orders.recvmsg(512, _socket.CMSG_SPACE(4 * MOST_DESCRIPTORS))
+            limits, attached, _, _ = orders.recvmsg(512, _socket.CMSG_SPACE(4 * MAX_DESCRIPTORS))
             if not limits:
                 os._exit(0)
-            warden, *descriptors = memoryview(attached[0][2]).cast("i")
+            supervisor, *descriptors = memoryview(attached[0][2]).cast("i")
             child = _fork(descriptors[6])
             if child == 0:
                 orders.detach()
-                # A warden that hears nothing starts an interpreter anew. If this were left to the
+                # A supervisor that hears nothing starts an interpreter anew. If this were left to the
                 # template, its death would leave two guests on one channel.
-                _tell(warden, 0)
+                _tell(supervisor, 0)
                 try:
-                    others = [warden, *forks, *(other for _, other in forks.values())]
+                    others = [supervisor, *forks, *(other for _, other in forks.values())]
                     _enter(limits, descriptors, others)
                 except BaseException as error:
                     os.write(descriptors[3], f"runpen: cannot confine: {error}\n".encode())
@@ -55,12 +55,12 @@ def fork_guests() -> None:
             for descriptor in descriptors:
                 os.close(descriptor)
             if child < 0:
-                os.close(warden)
+                os.close(supervisor)
                 continue
             # Some builds of Python lack `os.pidfd_open`.
             process = _syscall(PIDFD_OPEN, child, 0)
             _check(process)
-            forks[process] = (child, warden)
+            forks[process] = (child, supervisor)
             watched.register(process, select.POLLIN)
 
 
@@ -84,7 +84,7 @@ def _enter(limits: bytes, descriptors: "list[int]", others: "list[int]") -> None
     _check(_capset(CAPABILITY_HEADER, NO_CAPABILITIES))
     _check(_syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0))
     # With many forks alive, one of these may hold the number that another is to get.
-    wanted = (0, 1, 2, channel.CHANNEL, channel.BELL)
+    wanted = (0, 1, 2, channel.CHANNEL, channel.WAKEUP)
     for descriptor in (ruleset, *descriptors[6:]):
         os.close(descriptor)
     spare = max(*streams, *wanted) + 1
@@ -105,9 +105,9 @@ def _check(result: int) -> None:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
-def _tell(warden: int, number: int) -> None:
+def _tell(supervisor: int, number: int) -> None:
     try:
-        os.write(warden, b"%d" % number)
+        os.write(supervisor, b"%d" % number)
     except OSError:
         # The host has let go of that guest.
         pass

@@ -2,26 +2,26 @@
 "use strict";
 
 const process = require("node:process");
-const { BELL, call, receive, send } = require("./channel");
+const { WAKEUP, call, receive, send } = require("./channel");
 const program = require("./program");
 
 const loader = require("node:module").createRequire(process.argv[1]);
 const baseEnv = { ...process.env };
 /** @type {any} A socket on which the host says that a tool call has finished. */
-let bell;
+let wakeup;
 
 /** The shared driver's way out. The event loop stays alive while a tool call is in flight. @param {string} op @param {unknown[]} args */
 function callHost(op, ...args) {
   if (op === "tool_start") {
-    bell ??= new (require("node:net").Socket)({ fd: BELL, writable: false })
+    wakeup ??= new (require("node:net").Socket)({ fd: WAKEUP, writable: false })
       .on("data", () => {
         tools.wait(0);
-        if (!tools.busy()) bell.unref();
+        if (!tools.busy()) wakeup.unref();
       })
       .unref();
   }
   const result = call(op, ...args);
-  if (op === "tool_start") bell.ref();
+  if (op === "tool_start") wakeup.ref();
   return result;
 }
 
@@ -76,7 +76,7 @@ function nextJob() {
     Object.assign(process.env, env);
   }
   tools.begin(job);
-  bell?.unref();
+  wakeup?.unref();
   return job;
 }
 

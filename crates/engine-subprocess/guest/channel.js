@@ -6,7 +6,7 @@ const { readSync, writeSync } = require("node:fs");
 const process = require("node:process");
 const { decode, encode } = require("./marshal");
 
-const [CHANNEL, BELL, TRANSFORMER] = [100, 101, 102];
+const [CHANNEL, WAKEUP, TRANSFORMER] = [100, 101, 102];
 
 /** @param {number} from @param {number} count */
 function read(from, count) {
@@ -45,4 +45,4 @@ function call(op, ...args) {
   return value;
 }
 
-module.exports = { BELL, call, receive, send };
+module.exports = { WAKEUP, call, receive, send };

@@ -10,12 +10,12 @@ const { pathToFileURL } = require("node:url");
 const vm = require("node:vm");
 const { isModule, isTypeScript, strip } = require("./source");
 
-const KIT = dirname(process.argv[1]);
+const GUEST_FILES = dirname(process.argv[1]);
 let hasHooks = false;
 
 /** The hooks take a thread, so only a program that needs them gets them. @param {object} [data] */
 function addHooks(data) {
-  if (!hasHooks) Module.register(pathToFileURL(join(KIT, "hooks.js")), { data });
+  if (!hasHooks) Module.register(pathToFileURL(join(GUEST_FILES, "hooks.js")), { data });
   hasHooks = true;
 }
 

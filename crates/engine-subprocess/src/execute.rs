@@ -12,7 +12,8 @@ use runtime_core::{
 };
 
 use crate::folder::TempFolder;
-use crate::host::{Process, SubprocessPool};
+use crate::host::pool::{SubprocessPool, pool};
+use crate::host::process::Process;
 
 /// The host's variables that code gets by default.
 const PASSED: &[&str] = &["PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TERM"];
@@ -39,7 +40,7 @@ pub struct ExecuteOptions {
     pub inherit_env: bool,
     /// Stops the code. So does dropping the future.
     pub cancel: Option<CancellationToken>,
-    /// The pool to run on, for other [`Settings`](crate::Settings). Default: [`pool`](crate::pool).
+    /// The pool to run on, for other [`Settings`](crate::Settings). Default: [`pool`].
     pub pool: Option<Arc<SubprocessPool>>,
 }
 
@@ -154,7 +155,7 @@ async fn run(
     code: &str,
     options: ExecuteOptions,
 ) -> Result<RunResult, Box<dyn std::error::Error + Send + Sync>> {
-    let pool = options.pool.clone().unwrap_or_else(|| crate::pool(language));
+    let pool = options.pool.clone().unwrap_or_else(|| pool(language));
     if pool.descriptor().language != language {
         return Err(format!("the pool runs {}, not {language}", pool.descriptor().language).into());
     }

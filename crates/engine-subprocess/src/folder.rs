@@ -55,10 +55,9 @@ fn empty(root: &OwnedFd) -> io::Result<()> {
         let folder = unlock(root, &name)?;
         for inner in names(&folder)? {
             if rustix::fs::unlinkat(&folder, &inner, AtFlags::empty()).is_err() {
-                let inode = rustix::fs::fstat(unlock(&folder, &inner)?)?.st_ino;
-                let unused =
-                    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), inode);
-                let lifted = std::ffi::CString::new(unused.to_string())?;
+                // Moving a folder needs the right to write to it.
+                unlock(&folder, &inner)?;
+                let lifted = std::ffi::CString::new(getrandom::u64()?.to_string())?;
                 rustix::fs::renameat(&folder, &inner, root, &lifted)?;
                 pending.push(lifted);
             }

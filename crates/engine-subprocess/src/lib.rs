@@ -1,6 +1,6 @@
 //! The host's own python3, node and bash, confined by the kernel. For Linux.
 //!
-//! [`execute_code`] is the simple door. [`python`], [`node`] and [`bash`] are runtimes for a
+//! [`execute_code`] runs a program with one call. [`python`], [`node`] and [`bash`] are runtimes for a
 //! workspace, with its mounts, tools and sessions. [`Confinement`] says what holds a guest.
 //!
 //! ```
@@ -13,33 +13,25 @@
 //! # }
 //! ```
 
-mod cell;
 mod execute;
 mod folder;
+mod frames;
 mod host;
 mod plan;
+mod sandbox;
 mod settings;
 mod sys;
-
-use std::sync::{Arc, OnceLock};
 
 pub use execute::{
     ExecuteOptions, ExecuteResult, detect_language, execute_code, is_supported_language,
 };
-pub use host::SubprocessPool;
+pub use host::pool::{SubprocessPool, pool};
 use runtime_core::Language;
 use runtime_core::engine::EngineRuntime;
 pub use settings::{Confinement, Settings};
 
 /// A handle on a [`SubprocessPool`], for one workspace.
 pub type SubprocessRuntime = EngineRuntime<SubprocessPool>;
-
-/// The process-wide pool of a language, with the default [`Settings`].
-pub fn pool(language: Language) -> Arc<SubprocessPool> {
-    static POOLS: [OnceLock<Arc<SubprocessPool>>; 3] = [const { OnceLock::new() }; 3];
-    let make = || SubprocessPool::new(language, Settings::default());
-    POOLS[language as usize].get_or_init(make).clone()
-}
 
 /// A runtime of the `python3` on `PATH`.
 pub fn python() -> SubprocessRuntime {

@@ -10,14 +10,14 @@ use rustix::net::{self, AddressFamily, RecvFlags, SendFlags, SocketFlags, Socket
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Confinement;
+use crate::settings::Confinement;
 
-/// Stands for the folder of the [`Kit`] at the start of an argument. No real argument holds a NUL.
-pub(crate) const KIT: &str = "\0kit";
+/// Stands for the folder of the [`GuestKind`] at the start of an argument. No real argument holds a NUL.
+pub(crate) const GUEST_FILES: &str = "\0kit";
 /// Processes and threads of one guest.
-pub(crate) const MOST_TASKS: u64 = 512;
+pub(crate) const MAX_TASKS: u64 = 512;
 
-/// How a nursery is to confine its guests.
+/// How a fork server is to confine its guests.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Setup {
     pub(crate) namespaces: bool,
@@ -30,11 +30,11 @@ pub(crate) struct Setup {
 /// One guest.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Plan {
-    pub(crate) kit: Kit,
+    pub(crate) kind: GuestKind,
     pub(crate) program: PathBuf,
     pub(crate) args: Vec<String>,
     pub(crate) env: Env,
-    /// Saved as `main` in the kit.
+    /// Saved as `main` among the guest files.
     pub(crate) script: Option<Vec<u8>>,
     /// Whether a fork of the template will do.
     pub(crate) warm: bool,
@@ -54,7 +54,7 @@ pub(crate) struct Plan {
 
 /// The guest-side files of a language.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Kit {
+pub(crate) enum GuestKind {
     Python,
     Node,
     Shell,
@@ -87,17 +87,17 @@ impl Kind {
     }
 }
 
-/// A nursery's first message.
+/// A fork server's first message.
 pub(crate) type Greeting = Result<Confinement, String>;
 
-/// From the host to a warden. Closing the socket kills the guest.
+/// From the host to a supervisor. Closing the socket kills the guest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Activity {
     Busy,
     Idle,
 }
 
-/// From a warden to the host.
+/// From a supervisor to the host.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Report {
     /// With a mounted `/dev/fuse`.
@@ -116,7 +116,7 @@ pub(crate) enum Report {
     OverScratch,
 }
 
-const MOST_DESCRIPTORS: usize = 12;
+const MAX_DESCRIPTORS: usize = 12;
 const MESSAGE_BYTES: usize = 8192;
 
 /// Two ends of a socket that keeps messages apart.
@@ -129,7 +129,7 @@ pub(crate) fn send(
     message: &impl Serialize,
     descriptors: &[BorrowedFd],
 ) -> io::Result<()> {
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_DESCRIPTORS))];
     let mut attached = net::SendAncillaryBuffer::new(&mut space);
     if !descriptors.is_empty() {
         attached.push(net::SendAncillaryMessage::ScmRights(descriptors));
@@ -143,7 +143,7 @@ pub(crate) fn send(
 pub(crate) fn receive<T: DeserializeOwned>(
     socket: impl AsFd,
 ) -> io::Result<Option<(T, Vec<OwnedFd>)>> {
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_DESCRIPTORS))];
     let (mut attached, mut text) = (net::RecvAncillaryBuffer::new(&mut space), [0; MESSAGE_BYTES]);
     let length = loop {
         let parts = &mut [IoSliceMut::new(&mut text)];
@@ -172,9 +172,9 @@ pub(crate) fn unpack<T: DeserializeOwned>(file: OwnedFd) -> io::Result<T> {
     Ok(serde_json::from_str(&io::read_to_string(std::fs::File::from(file))?)?)
 }
 
-/// Whether the other end of `socket` is closed, after waiting for that at most `patience`.
-pub(crate) fn is_closed(socket: &OwnedFd, patience: std::time::Duration) -> bool {
+/// Whether the other end of `socket` is closed, after waiting for that at most `timeout`.
+pub(crate) fn is_closed(socket: &OwnedFd, timeout: std::time::Duration) -> bool {
     let watched = &mut [rustix::event::PollFd::new(socket, rustix::event::PollFlags::RDHUP)];
-    let patience = patience.try_into().unwrap_or_default();
-    rustix::io::retry_on_intr(|| rustix::event::poll(watched, Some(&patience))) != Ok(0)
+    let timeout = timeout.try_into().unwrap_or_default();
+    rustix::io::retry_on_intr(|| rustix::event::poll(watched, Some(&timeout))) != Ok(0)
 }

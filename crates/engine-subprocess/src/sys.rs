@@ -13,11 +13,6 @@ use tokio::io::unix::AsyncFd;
 /// The kernel stamps files with a clock that lags by up to a tick.
 pub(crate) const CLOCK_TICK: std::time::Duration = std::time::Duration::from_millis(10);
 
-/// The loader calls each function in this section once, before `main`.
-#[used]
-#[unsafe(link_section = ".init_array")]
-pub(crate) static ENTRY: extern "C" fn() = crate::cell::enter;
-
 fn checked(result: libc::c_long) -> io::Result<libc::c_long> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
 }

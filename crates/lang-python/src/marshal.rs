@@ -76,13 +76,13 @@ pub fn encode(value: &Value, out: &mut Vec<u8>) {
 /// Reads a guest's message: a list or tuple of a few items. Each scalar among them gets a whole
 /// `budget`. The lists and maps, which take more memory decoded than encoded, share one.
 pub fn decode_message(bytes: &[u8], budget: &ValueBudget) -> Result<Vec<Value>, DecodeError> {
-    const MOST_ITEMS: usize = 8;
+    const MAX_ITEMS: usize = 8;
     let mut input = Input(bytes);
     let count = match input.array()? {
         [b'[' | b'('] => input.length()?,
         _ => return Err(DecodeError::Malformed),
     };
-    if count > MOST_ITEMS {
+    if count > MAX_ITEMS {
         return Err(DecodeError::Malformed);
     }
     let mut shared = budget.clone();

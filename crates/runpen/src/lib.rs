@@ -37,3 +37,12 @@ pub use engine_subprocess as subprocess;
 pub use engine_wasi as wasi;
 pub use engines::{ENGINES, EngineInfo, builder, with_default_engines};
 pub use runtime_core::*;
+#[cfg(any(
+    feature = "boa",
+    feature = "deno",
+    feature = "monty",
+    feature = "rustpython",
+    feature = "shell",
+    feature = "subprocess"
+))]
+pub use runtime_worker::helper::{ProgramAlreadySet, set_program as set_helper_program};

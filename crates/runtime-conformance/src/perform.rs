@@ -15,7 +15,7 @@ use crate::fixture::{Fixture, MountKind};
 use crate::{Subject, check};
 
 /// Far beyond any step's own time limit, so that an engine that ignores that fails and does not hang.
-const PATIENCE: Duration = Duration::from_secs(90);
+const TIMEOUT: Duration = Duration::from_secs(90);
 
 type Failure = Box<dyn std::error::Error>;
 
@@ -47,7 +47,7 @@ async fn steps(case: &Case, subject: &Subject, kind: MountKind) -> Result<(), Fa
     for group in case.steps.split_inclusive(|step| !step.with_next) {
         let calls = group.iter().map(|step| {
             how = step.how.unwrap_or(how);
-            tokio::time::timeout(PATIENCE, observe(case, step, how, &fixture(step).workspace))
+            tokio::time::timeout(TIMEOUT, observe(case, step, how, &fixture(step).workspace))
         });
         for (step, observed) in group.iter().zip(join_all(calls).await) {
             number += 1;

@@ -1,7 +1,7 @@
 //! One end of the byte streams between the host and a worker.
 //!
 //! Bytes travel through two rings in shared memory. A side with nothing to do spins briefly on its
-//! bell, then sleeps on a socket, where the other side wakes it. The socket also tells each of the
+//! wakeup flag, then sleeps on a socket, where the other side wakes it. The socket also tells each of the
 //! other's death.
 
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::time::{Duration, Instant};
 
 use crate::sys::process::current_core;
-use crate::sys::shared::{Bell, Header, RING_BYTES, Shared, Side};
+use crate::sys::shared::{Header, RING_BYTES, Shared, Side, Wakeup};
 use crate::wire::Malformed;
 
 /// Sent on the socket to wake the other side. Any other byte from a worker is its last words.
@@ -18,7 +18,7 @@ pub(crate) const WAKE: u8 = 0;
 const SPIN: Duration = Duration::from_micros(120);
 
 const QUIET: u32 = 0;
-const RUNG: u32 = 1;
+const NOTIFIED: u32 = 1;
 const ASLEEP: u32 = 2;
 
 pub(crate) struct Channel {
@@ -77,42 +77,42 @@ impl Channel {
 
     /// Tells the other side to look. True if it is asleep, and must be sent [`WAKE`].
     #[must_use]
-    pub(crate) fn ring(&self) -> bool {
-        self.bell(self.side).core.store(current_core(), Relaxed);
-        self.bell(self.side.other()).state.swap(RUNG, AcqRel) == ASLEEP
+    pub(crate) fn notify(&self) -> bool {
+        self.wakeup(self.side).core.store(current_core(), Relaxed);
+        self.wakeup(self.side.other()).state.swap(NOTIFIED, AcqRel) == ASLEEP
     }
 
-    /// Waits a moment for the bell. If it stays quiet the result is true, and the caller must sleep
+    /// Waits a moment for the wakeup flag. If it stays quiet the result is true, and the caller must sleep
     /// on the socket and then call [`Self::wake`].
     #[must_use]
     pub(crate) fn doze(&self) -> bool {
-        let bell = self.bell(self.side);
+        let wakeup = self.wakeup(self.side);
         if self.header().may_spin.load(Relaxed) != 0 {
             let (started, here) = (Instant::now(), current_core());
             // The other side may need this very core. Yielding it instead of sleeping would cost a
             // whole time slice on a busy machine.
-            while bell.state.load(Relaxed) == QUIET
-                && self.bell(self.side.other()).core.load(Relaxed) != here
+            while wakeup.state.load(Relaxed) == QUIET
+                && self.wakeup(self.side.other()).core.load(Relaxed) != here
                 && started.elapsed() < SPIN
             {
                 std::hint::spin_loop();
             }
         }
-        let asleep = bell.state.compare_exchange(QUIET, ASLEEP, AcqRel, Acquire).is_ok();
+        let asleep = wakeup.state.compare_exchange(QUIET, ASLEEP, AcqRel, Acquire).is_ok();
         if !asleep {
             self.wake();
         }
         asleep
     }
 
-    /// Resets the bell. Whatever was put before it rang can now be taken.
+    /// Resets the wakeup flag. Whatever was put before it was set can now be taken.
     pub(crate) fn wake(&self) {
-        let bell = self.bell(self.side);
-        bell.core.store(current_core(), Relaxed);
-        bell.state.swap(QUIET, AcqRel);
+        let wakeup = self.wakeup(self.side);
+        wakeup.core.store(current_core(), Relaxed);
+        wakeup.state.swap(QUIET, AcqRel);
     }
 
-    fn bell(&self, side: Side) -> &Bell {
-        &self.header().bells[side as usize]
+    fn wakeup(&self, side: Side) -> &Wakeup {
+        &self.header().wakeups[side as usize]
     }
 }

@@ -56,11 +56,7 @@ macro_rules! register {
                 $crate::__enter::<$interpreter>();
             }
 
-            // The loader calls each function in this section once, before `main`.
-            #[allow(unsafe_code)]
-            #[used]
-            #[unsafe(link_section = ".init_array")]
-            static ENTRY: extern "C" fn() = enter;
+    $crate::constructor!(static ENTRY = enter);
 
             impl $crate::Registered for $interpreter {
                 fn entry() -> extern "C" fn() {

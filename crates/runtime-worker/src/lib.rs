@@ -43,6 +43,7 @@ compile_error!("runtime-worker confines its workers with seccomp, so it needs Li
 mod channel;
 #[doc(hidden)]
 pub mod frames;
+pub mod helper;
 mod interpreter;
 mod pool;
 mod sys;
@@ -54,10 +55,3 @@ pub use pool::{Operations, Worker, WorkerPool};
 pub use worker::host::{self, HOST};
 #[doc(hidden)]
 pub use worker::template::enter as __enter;
-
-/// For an engine that starts the executable again in a role of its own.
-#[doc(hidden)]
-pub mod before_main {
-    pub use crate::sys::process::{close_other_descriptors, exit, is_in_executable};
-    pub use crate::worker::template::arguments;
-}

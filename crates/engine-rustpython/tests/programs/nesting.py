@@ -11,7 +11,7 @@ def refused(action, text):
     return False
 
 
-DOORS = [eval, exec, ast.parse, lambda text: symtable.symtable(text, "", "exec")]
+PARSERS = [eval, exec, ast.parse, lambda text: symtable.symtable(text, "", "exec")]
 for piece in [
     "[",
     "(]",
@@ -25,7 +25,7 @@ for piece in [
     "lambda a,b:",
     "1 if 1 else ",
 ]:
-    assert all(refused(door, piece * 100_000 + "x") for door in DOORS), piece
+    assert all(refused(parser, piece * 100_000 + "x") for parser in PARSERS), piece
 assert refused(eval, b"[" * 9000 + b"]" * 9000)
 assert refused(exec, "".join(" " * level + "if 1:\n" for level in range(500)) + " " * 500 + "1")
 assert refused(json.loads, '["é\\"]",' * 1_000_000)

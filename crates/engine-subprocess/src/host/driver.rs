@@ -10,9 +10,8 @@ use runtime_worker::frames::Frame;
 use tokio::io::Interest;
 use tokio::task::JoinHandle;
 
-use super::frames::{Inbox, Message, fill, frame};
-use super::process::Link;
 use super::streams::{when_ready, write_all};
+use crate::frames::{Inbox, Message, fill, frame};
 
 /// Sends a job, and serves the guest until it replies. `None` if it closed its channel first.
 pub(super) async fn converse(link: &mut Link, job: Job, host: &Host) -> Option<Reply> {
@@ -30,14 +29,14 @@ pub(super) async fn converse(link: &mut Link, job: Job, host: &Host) -> Option<R
     drop(job);
     let mut finished = Vec::new();
     loop {
-        let Link { channel, bell, inbox, decoder, .. } = &mut *link;
+        let Link { channel, wakeup, inbox, decoder, .. } = &mut *link;
         let message = tokio::select! {
             message = receive(channel, inbox, host) => message?,
             // Taking more before the guest has these would let it start calls without bound.
             done = host.request(Request::Wait(None)), if finished.is_empty() => {
                 if let Ok(Value::List(done)) = done.map(Answer::into_value) {
                     finished = done;
-                    rustix::io::write(bell, b".").ok();
+                    rustix::io::write(wakeup, b".").ok();
                 }
                 continue;
             }
@@ -89,6 +88,18 @@ pub(super) async fn last_reply(link: &mut Link, host: &Host) -> Option<Reply> {
         Err(Refusal::Reply(reply)) => Some(reply),
         _ => None,
     }
+}
+
+/// What a driver's messages travel on.
+pub(super) struct Link {
+    pub(super) channel: std::os::fd::OwnedFd,
+    /// A byte here says that a tool call has finished.
+    pub(super) wakeup: std::os::fd::OwnedFd,
+    pub(super) inbox: Inbox,
+    pub(super) decoder: Decoder,
+    /// The working directory and variables that the caller last asked for.
+    pub(super) cwd: std::path::PathBuf,
+    pub(super) env: runtime_core::Env,
 }
 
 impl Link {

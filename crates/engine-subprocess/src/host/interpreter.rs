@@ -6,9 +6,9 @@ use std::process::{Command, Stdio};
 
 use runtime_core::{Env, Error, Language, Result};
 
-use super::failed;
-use crate::Settings;
+use super::error::failed;
 use crate::plan::{Entry, Kind};
+use crate::settings::Settings;
 
 /// What any program may need. The rest of `/etc` describes the host.
 const SYSTEM: &[&str] = &[
@@ -28,7 +28,7 @@ const SYSTEM: &[&str] = &[
 /// The parts of an installation or a virtual environment, which may share a folder with anything.
 const INSTALLED: &[&str] = &["bin", "lib", "lib64", "pyvenv.cfg"];
 /// OpenBLAS maps a buffer for each thread, which counts against the memory limit.
-const MOST_BLAS_THREADS: usize = 8;
+const MAX_BLAS_THREADS: usize = 8;
 
 pub(super) struct Interpreter {
     pub(super) program: PathBuf,
@@ -49,8 +49,8 @@ impl Interpreter {
         })?;
         let mut env =
             Env::from([("LANG", "C.UTF-8"), ("USER", "guest")].map(|(a, b)| (a.into(), b.into())));
-        if std::thread::available_parallelism().is_ok_and(|cores| cores.get() > MOST_BLAS_THREADS) {
-            env.insert("OPENBLAS_NUM_THREADS".into(), MOST_BLAS_THREADS.to_string());
+        if std::thread::available_parallelism().is_ok_and(|cores| cores.get() > MAX_BLAS_THREADS) {
+            env.insert("OPENBLAS_NUM_THREADS".into(), MAX_BLAS_THREADS.to_string());
         }
         let mut needed: Vec<PathBuf> = SYSTEM.iter().map(PathBuf::from).collect();
         let parts =

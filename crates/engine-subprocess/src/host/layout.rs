@@ -8,8 +8,8 @@ use runtime_core::fs::{Mode, MountPoint};
 use runtime_core::policy::Hook;
 use runtime_core::{Error, Result};
 
-use crate::Confinement;
 use crate::plan::{Entry, Kind, Plan};
+use crate::settings::Confinement;
 
 /// Adds the workspace's mounts to a plan that has only the interpreter's.
 pub(super) async fn arrange(

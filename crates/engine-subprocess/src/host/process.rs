@@ -10,46 +10,37 @@ use std::time::Duration;
 
 use runtime_core::engine::{Guest, Host, Job, Reply};
 use runtime_core::{CancellationToken, Env, Limit, Result, Stream, async_trait};
+use runtime_worker::helper::{Owner, fork_count};
 use tokio::io::Interest;
 
-use super::frames::Inbox;
-use super::streams::{Outlet, feed, when_ready};
-use super::{driver, failed, fuse, shell};
-use crate::plan::{self, Activity, Entry, Kit, MOST_TASKS, Plan, Report};
+use super::driver::{self, Link};
+use super::error::failed;
+use super::streams::{OutputPipe, feed, when_ready};
+use super::{fuse, shell};
+use crate::frames::Inbox;
+use crate::plan::{self, Activity, Entry, GuestKind, MAX_TASKS, Plan, Report};
 
-/// The longest wait for a warden to kill its guest.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// The longest wait for a supervisor to kill its guest.
+const KILL_TIMEOUT: Duration = Duration::from_secs(2);
 /// How V8, C++ and bash say, as they die, that an allocation failed.
-const LAST_WORDS: &[&str] = &["out of memory", "bad_alloc", "alloc: cannot allocate"];
+const OUT_OF_MEMORY_MESSAGES: &[&str] = &["out of memory", "bad_alloc", "alloc: cannot allocate"];
 /// How many entries of scratch are searched for files to collect.
-const MOST_SEARCHED: usize = 5000;
+const MAX_SEARCHED: usize = 5000;
 
 /// The host's ends of a guest's descriptors.
 pub(super) struct Ends {
     pub(super) stdin: Option<OwnedFd>,
     pub(super) outputs: [Option<OwnedFd>; 2],
     pub(super) channel: OwnedFd,
-    pub(super) bell: OwnedFd,
-}
-
-/// What a driver's messages travel on.
-pub(super) struct Link {
-    pub(super) channel: OwnedFd,
-    /// A byte here says that a tool call has finished.
-    pub(super) bell: OwnedFd,
-    pub(super) inbox: Inbox,
-    pub(super) decoder: driver::Decoder,
-    /// The working directory and variables that the caller last asked for.
-    pub(super) cwd: std::path::PathBuf,
-    pub(super) env: Env,
+    pub(super) wakeup: OwnedFd,
 }
 
 /// A confined interpreter and all that it has started. Dropping it kills them.
 pub struct Process {
-    kit: Kit,
+    kind: GuestKind,
     control: OwnedFd,
     stdin: Option<OwnedFd>,
-    outlets: [Outlet; 2],
+    output_pipes: [OutputPipe; 2],
     link: Link,
     view: Vec<Entry>,
     scratch: Option<cap_std::fs::Dir>,
@@ -57,31 +48,45 @@ pub struct Process {
     dropped: CancellationToken,
     /// Whether the caller could tell if it ran on for a moment.
     is_noticeable: bool,
+    owner: Owner,
+    forks_at_start: u64,
+}
+
+impl std::fmt::Debug for Process {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Process").finish_non_exhaustive()
+    }
 }
 
 impl Process {
     pub(super) fn new(plan: &Plan, control: OwnedFd, ends: Ends) -> Self {
-        let Ends { stdin, outputs: [stdout, stderr], channel, bell } = ends;
-        let outlet = |pipe, stream| Outlet { pipe, stream, tail: Vec::new() };
+        let Ends { stdin, outputs: [stdout, stderr], channel, wakeup } = ends;
+        let output_pipe = |pipe, stream| OutputPipe { pipe, stream, tail: Vec::new() };
         // A guest that waited may be in a folder that was replaced since, so it enters a mount anew.
         let holds = |entry: &Entry| entry.identity.is_some() && plan.cwd.starts_with(&entry.guest);
         let cwd = if plan.view.iter().any(holds) { Default::default() } else { plan.cwd.clone() };
         let (inbox, env) = (Inbox::default(), Env::new());
         Self {
-            kit: plan.kit,
+            kind: plan.kind,
             control,
             stdin,
-            outlets: [outlet(stdout, Stream::Stdout), outlet(stderr, Stream::Stderr)],
-            link: Link { channel, bell, inbox, decoder: driver::Decoder::default(), cwd, env },
+            output_pipes: [
+                output_pipe(stdout, Stream::Stdout),
+                output_pipe(stderr, Stream::Stderr),
+            ],
+            link: Link { channel, wakeup, inbox, decoder: driver::Decoder::default(), cwd, env },
             view: plan.view.clone(),
             scratch: None,
             dropped: CancellationToken::new(),
             is_noticeable: false,
+            owner: Owner::current(),
+            forks_at_start: fork_count(),
         }
     }
 
-    pub(super) fn is_alive(&self) -> bool {
-        !plan::is_closed(&self.control, Duration::ZERO)
+    /// Whether a guest that was started ahead of time can still be given a job.
+    pub(super) fn is_usable(&self) -> bool {
+        self.forks_at_start == fork_count() && !plan::is_closed(&self.control, Duration::ZERO)
     }
 
     /// Waits until the interpreter has been started, and serves its files if they are bridged.
@@ -112,18 +117,18 @@ impl Process {
             Some(Report::OverFiles) => stop(&Limit::FilesCreated(host.limits().files_created)),
             Some(Report::OverScratch) => stop(&Limit::HeldBytes(host.limits().held_bytes)),
             Some(Report::OverTasks) => {
-                stop(&format_args!("the limit on processes and threads is {MOST_TASKS}"))
+                stop(&format_args!("the limit on processes and threads is {MAX_TASKS}"))
             }
             _ => Reply::Crashed("the process that confines the guest died".into()),
         }
     }
 
     fn ended(&self, status: ExitStatus) -> Reply {
-        let tail = String::from_utf8_lossy(&self.outlets[1].tail);
+        let tail = String::from_utf8_lossy(&self.output_pipes[1].tail);
         let has_died =
-            status.signal().is_some() || self.kit == Kit::Shell && status.code() == Some(2);
+            status.signal().is_some() || self.kind == GuestKind::Shell && status.code() == Some(2);
         match (status.code(), status.signal()) {
-            _ if has_died && LAST_WORDS.iter().any(|words| tail.contains(words)) => {
+            _ if has_died && OUT_OF_MEMORY_MESSAGES.iter().any(|words| tail.contains(words)) => {
                 Reply::OutOfMemory
             }
             (Some(code), _) => Reply::Terminated(code),
@@ -143,7 +148,7 @@ impl Process {
             let folder: std::path::PathBuf = folder;
             for entry in scratch.read_dir(&folder).into_iter().flatten().flatten() {
                 searched += 1;
-                (searched < MOST_SEARCHED && room > 0).then_some(())?;
+                (searched < MAX_SEARCHED && room > 0).then_some(())?;
                 let (inner, Ok(found)) = (folder.join(entry.file_name()), entry.metadata()) else {
                     continue;
                 };
@@ -184,24 +189,27 @@ async fn next_report(control: &OwnedFd) -> Option<(Report, Option<OwnedFd>)> {
 #[async_trait]
 impl Guest for Process {
     async fn execute(&mut self, job: Job, host: &Arc<Host>) -> Reply {
+        if !self.owner.is_current() {
+            return Reply::Crashed(Owner::INHERITED.into());
+        }
         let is_session = matches!(&job, Job::Eval(eval) if eval.session);
-        let is_console = self.kit == Kit::Shell && !matches!(job, Job::Run(_));
+        let is_console = self.kind == GuestKind::Shell && !matches!(job, Job::Run(_));
         self.is_noticeable = true;
         plan::send(&self.control, &Activity::Busy, &[]).ok();
         let input = if is_console { None } else { self.stdin.take() };
-        let Self { kit, control, stdin, outlets: [stdout, stderr], link, .. } = self;
+        let Self { kind, control, stdin, output_pipes: [stdout, stderr], link, .. } = self;
         stderr.tail.clear();
         let ended = CancellationToken::new();
         let talk = async {
             let _ends_the_pumps = ended.drop_guard_ref();
             let converse = async {
-                let reply = match kit {
-                    Kit::Shell => shell::converse(link, stdin, job, host).await,
-                    Kit::Python | Kit::Node => driver::converse(link, job, host).await,
+                let reply = match kind {
+                    GuestKind::Shell => shell::converse(link, stdin, job, host).await,
+                    GuestKind::Python | GuestKind::Node => driver::converse(link, job, host).await,
                 };
                 match reply {
                     Some(reply) => reply,
-                    // It has closed its channel, so the warden will tell how it ends.
+                    // It has closed its channel, so the supervisor will tell how it ends.
                     None => std::future::pending().await,
                 }
             };
@@ -222,7 +230,7 @@ impl Guest for Process {
         let reply = match talked {
             Ok(reply) => reply,
             Err(report) => {
-                let may_have_replied = self.kit != Kit::Shell && !is_session;
+                let may_have_replied = self.kind != GuestKind::Shell && !is_session;
                 let last = match may_have_replied {
                     true => driver::last_reply(&mut self.link, host).await,
                     false => None,
@@ -239,16 +247,21 @@ impl Guest for Process {
     }
 
     fn salvage(&mut self, host: &Host) {
-        self.outlets.iter_mut().for_each(|outlet| outlet.drain(host));
+        if self.owner.is_current() {
+            self.output_pipes.iter_mut().for_each(|pipe| pipe.drain(host));
+        }
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
+        if !self.owner.is_current() {
+            return;
+        }
         self.dropped.cancel();
         rustix::net::shutdown(&self.control, rustix::net::Shutdown::Write).ok();
         if self.is_noticeable {
-            plan::is_closed(&self.control, PATIENCE);
+            plan::is_closed(&self.control, KILL_TIMEOUT);
         }
     }
 }

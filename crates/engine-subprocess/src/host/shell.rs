@@ -9,14 +9,13 @@ use runtime_core::engine::{EvalJob, FailureKind, Host, Job, Reply, Source, scrip
 use runtime_core::{Dialect, Value};
 use runtime_worker::frames::Frame;
 
-use super::driver::{malformed, receive};
+use super::driver::{Link, malformed, receive};
 use super::interpreter::Interpreter;
-use super::process::Link;
 use super::streams::write_all;
-use crate::plan::{KIT, Plan};
+use crate::plan::{GUEST_FILES, Plan};
 
 /// The kernel takes no argument longer than 128 KiB.
-const MOST_INLINE_BYTES: usize = 100 << 10;
+const MAX_INLINE_BYTES: usize = 100 << 10;
 
 /// Fills in the command line.
 pub(super) fn invoke(plan: &mut Plan, job: &Job, interpreter: &Interpreter) {
@@ -44,12 +43,12 @@ pub(super) fn invoke(plan: &mut Plan, job: &Job, interpreter: &Interpreter) {
     let is_intact = cleaned == source;
     let start = match (path.filter(|_| is_intact), String::from_utf8(cleaned)) {
         (Some(path), _) => vec![path.into()],
-        (None, Ok(text)) if text.len() < MOST_INLINE_BYTES && !text.contains('\0') => {
+        (None, Ok(text)) if text.len() < MAX_INLINE_BYTES && !text.contains('\0') => {
             vec!["-c".into(), "--".into(), text, name.into()]
         }
         (None, text) => {
             plan.script = Some(text.map_or_else(|odd| odd.into_bytes(), String::into_bytes));
-            vec![format!("{KIT}main")]
+            vec![format!("{GUEST_FILES}main")]
         }
     };
     plan.args.extend(start.into_iter().chain(job.args.iter().cloned()));
@@ -88,7 +87,7 @@ fn commands(job: EvalJob, link: &mut Link, host: &Host) -> String {
     text
 }
 
-/// Serves the guest until it replies. `None` if the warden will tell how it ends.
+/// Serves the guest until it replies. `None` if the supervisor will tell how it ends.
 pub(super) async fn converse(
     link: &mut Link,
     script: &mut Option<OwnedFd>,

@@ -53,13 +53,13 @@ pub(super) async fn feed(pipe: Option<OwnedFd>, host: &Host) {
 }
 
 /// One of a guest's output streams.
-pub(super) struct Outlet {
+pub(super) struct OutputPipe {
     pub(super) pipe: Option<OwnedFd>,
     pub(super) stream: Stream,
     pub(super) tail: Vec<u8>,
 }
 
-impl Outlet {
+impl OutputPipe {
     /// Passes output on until `ended`, and then what the pipe still holds. It is never cut short,
     /// which could lose a piece that is on its way to a sink.
     pub(super) async fn pump(&mut self, host: &Host, ended: &CancellationToken, is_session: bool) {

@@ -1,4 +1,4 @@
-//! The simple door.
+//! `execute_code`.
 
 use std::path::Path;
 use std::time::Duration;

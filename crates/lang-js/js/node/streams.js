@@ -191,7 +191,7 @@ class Readable extends Stream {
 }
 
 /** How much text a file's stream gathers for one write. */
-const MOST_HELD = 65536;
+const MAX_HELD = 65536;
 /** @type {Set<Callback>} For each stream that holds text, the function that writes it. */
 const releases = new Set();
 
@@ -257,7 +257,7 @@ class Writable extends Stream {
       releases.add(this.#release);
       later(this.#release);
     }
-    if ((this.#heldLength += text.length) >= MOST_HELD) this.#release();
+    if ((this.#heldLength += text.length) >= MAX_HELD) this.#release();
     return true;
   }
 

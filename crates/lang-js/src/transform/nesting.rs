@@ -2,7 +2,7 @@
 //! check, and would overflow a worker's stack.
 
 /// The stack has room for this many operators, or statements inside one another.
-const MOST_LINKS: usize = 20_000;
+const MAX_LINKS: usize = 20_000;
 /// A bracket takes the stack of this many.
 const BRACKET: usize = 5;
 
@@ -28,13 +28,13 @@ const OPERATORS: [&str; 14] = [
 
 /// The offset at which `source` nests too deeply to parse, if it does.
 pub fn too_deep(source: &str) -> Option<usize> {
-    if source.len() * (BRACKET + 1) <= MOST_LINKS {
+    if source.len() * (BRACKET + 1) <= MAX_LINKS {
         return None;
     }
     let mut scan = Scan { rest: source.as_bytes(), ..Scan::default() };
     while let Some(&first) = scan.rest.first() {
         scan.token(first);
-        if scan.level.depth() > MOST_LINKS {
+        if scan.level.depth() > MAX_LINKS {
             return Some(source.len() - scan.rest.len());
         }
     }
@@ -191,8 +191,8 @@ impl<'a> Scan<'a> {
                 }
                 (b'/', b'[' | b']') => in_class = byte == b'[',
                 (b'/', _) if in_class && byte != b'\n' => {}
-                (b'/', b'(') if groups * BRACKET > MOST_LINKS => {
-                    return self.level.operators += MOST_LINKS + 1;
+                (b'/', b'(') if groups * BRACKET > MAX_LINKS => {
+                    return self.level.operators += MAX_LINKS + 1;
                 }
                 (b'/', b'(') => groups += 1,
                 (b'/', b')') => groups = groups.saturating_sub(1),
@@ -212,7 +212,7 @@ mod tests {
         let ways = "!|a=|0?1:|x=>|if(1)\n|if(0);else |if(a)b,c;else |if(0){}\nelse |a+|a.|()|`${|new \
                     |1**|do |([],|class extends |l:|for(;;)|{|typeof |a<";
         for way in ways.split('|') {
-            assert!(too_deep(&way.repeat(MOST_LINKS + 2)).is_some(), "{way}");
+            assert!(too_deep(&way.repeat(MAX_LINKS + 2)).is_some(), "{way}");
             assert_eq!(too_deep(&way.repeat(2000)), None, "{way}");
         }
         assert!(too_deep(&format!("/{}", "(".repeat(5000))).is_some());
@@ -243,7 +243,7 @@ mod tests {
             "(function () {})();",
         ];
         for piece in pieces {
-            assert_eq!(too_deep(&piece.repeat(2 * MOST_LINKS)), None, "{piece}");
+            assert_eq!(too_deep(&piece.repeat(2 * MAX_LINKS)), None, "{piece}");
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::render::{Deadline, render};
 use crate::report::{Report, missing_file_hint};
 
 /// How many pending changes a result lists. Clients give the model the list with every result.
-const MOST_CHANGES: usize = 200;
+const MAX_CHANGES: usize = 200;
 
 pub(super) async fn of(
     mut result: EvalResult,
@@ -35,7 +35,7 @@ pub(super) async fn of(
     let limits = workspace.limits();
     let show = move |value: &Value, deadline| Shown::of(value, limits.output, deadline);
     let value = render(result.value.take(), &mut result.transcript, limits, show).await;
-    let changes = overlays::changes(workspace, MOST_CHANGES).await;
+    let changes = overlays::changes(workspace, MAX_CHANGES).await;
     let changes = changes.map_err(|failure| failure.to_string())?;
     let pending = changes.as_ref().map_or(0, |changes| changes.count);
     let mut report = Report::new(&result, syntax, None);
@@ -69,7 +69,7 @@ pub(super) async fn of(
         CallToolResult::error(content)
     };
     let mut object = json!(report);
-    if pending > MOST_CHANGES || value.as_ref().is_some_and(|value| value.was_cut) {
+    if pending > MAX_CHANGES || value.as_ref().is_some_and(|value| value.was_cut) {
         object["truncated"] = true.into();
     }
     if let Some(value) = value {

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 const NAME_BYTES: usize = 256;
 /// How many closed sessions are remembered, to tell whoever comes back to one.
-const MOST_REMEMBERED: usize = 4096;
+const MAX_REMEMBERED: usize = 4096;
 
 pub(super) struct Sessions {
     workspace: Workspace,
@@ -125,7 +125,7 @@ impl Sessions {
 
     fn retire(&self, table: &mut Table, name: String, why: String) {
         table.live.remove(&name).inspect(|old| self.close(old));
-        table.closed.truncate(MOST_REMEMBERED - 1);
+        table.closed.truncate(MAX_REMEMBERED - 1);
         table.closed.push_front((name, why));
     }
 

@@ -29,6 +29,8 @@ pub use descriptor::Descriptor;
 pub use host::Host;
 pub use job::{EvalJob, Failure, FailureKind, Job, Reply, RunJob, Source};
 pub use output::Output;
+#[doc(hidden)]
+pub use protocol::hash::{PROTOCOL_HASH, hash_source};
 pub use protocol::{Answer, CallError, Client, Finished, HoldsValues, Operation, Request};
 pub use runtime::EngineRuntime;
 pub use script::script_as_typed;

@@ -11,7 +11,7 @@ use rustix::net::SendFlags;
 use rustix::process::Signal;
 use tokio::io::unix::AsyncFd;
 
-use super::process::{LastWords, Process};
+use super::process::{CrashOutput, Process};
 use crate::channel::{Channel, WAKE};
 use crate::sys::shared::Side;
 use crate::wire::{FromHost, FromWorker, Inbox, Malformed, Received};
@@ -44,7 +44,7 @@ pub(super) struct Connection {
     pub(super) process: Arc<Process>,
     pub(super) channel: Channel,
     pub(super) inbox: Inbox,
-    words: LastWords,
+    words: CrashOutput,
     hung_up: bool,
 }
 
@@ -56,13 +56,13 @@ pub(super) struct Sleeper(Option<AsyncFd<Arc<UnixStream>>>);
 impl Connection {
     pub(super) fn new(process: Arc<Process>) -> Self {
         let mut channel = Channel::new(process.shared.clone(), Side::Host);
-        // Takes the first page fault on the keeper's thread.
+        // Takes the first page fault on the reaper's thread.
         channel.put(&[]);
         Self {
             process,
             channel,
             inbox: Inbox::default(),
-            words: LastWords::default(),
+            words: CrashOutput::default(),
             hung_up: false,
         }
     }
@@ -83,7 +83,7 @@ impl Connection {
         let mut rest = &bytes[..];
         loop {
             rest = self.channel.put_some(rest)?;
-            self.ring();
+            self.notify();
             if rest.is_empty() {
                 return Ok(());
             }
@@ -114,8 +114,8 @@ impl Connection {
         Ok(self.channel.take(self.inbox.buffer())? > 0)
     }
 
-    pub(super) fn ring(&self) {
-        if self.channel.ring() {
+    pub(super) fn notify(&self) {
+        if self.channel.notify() {
             rustix::net::send(&self.process.socket, &[WAKE], SendFlags::NOSIGNAL).ok();
         }
     }
@@ -162,7 +162,7 @@ impl Connection {
     pub(super) fn explain(&mut self, fault: Fault) -> Reply {
         self.process.signal(Signal::KILL);
         match fault {
-            Fault::Died if self.words.tell_of_memory() => Reply::OutOfMemory,
+            Fault::Died if self.words.reports_out_of_memory() => Reply::OutOfMemory,
             Fault::Died => {
                 Reply::Crashed(self.words.summary().unwrap_or_else(|| self.process.reap()))
             }

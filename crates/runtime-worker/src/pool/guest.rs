@@ -11,14 +11,15 @@ use runtime_core::{Limits, Reach, Value, async_trait};
 use rustix::process::Signal;
 
 use super::connection::{Connection, Fault, Sleeper};
-use super::keeper::Keeper;
+use super::reaper::Reaper;
+use crate::helper::Owner;
 use crate::sys::signals::INTERRUPT;
 use crate::wire::{FromHost, FromWorker, Received};
 
 /// How long a call may keep its thread from the executor.
 const TURN: Duration = Duration::from_millis(1);
 /// How often a busy worker's resident memory is checked.
-const AUDIT: Duration = Duration::from_millis(50);
+const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
 /// What answers a worker's [custom](Operation::Custom) operations, for an engine that has some.
 pub trait Operations: Sync {
@@ -58,15 +59,21 @@ pub struct Worker {
     /// The resident memory that is not the guest's, with room for the whole stack.
     base_resident: u64,
     memory_limit: Option<u64>,
-    /// The worker dies with the keeper's thread.
-    _keeper: Arc<Keeper>,
+    /// The worker dies with the reaper's thread.
+    _reaper: Arc<Reaper>,
+}
+
+impl std::fmt::Debug for Worker {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Worker").finish_non_exhaustive()
+    }
 }
 
 impl Worker {
     /// Waits until the worker is ready, or says why it never will be.
     pub(super) async fn greet(
         mut connection: Connection,
-        keeper: Arc<Keeper>,
+        reaper: Arc<Reaper>,
         stack_bytes: usize,
     ) -> Result<Self, String> {
         if let Err(fault) = Self::await_ready(&mut connection).await {
@@ -79,7 +86,7 @@ impl Worker {
         let header = connection.channel.header();
         let base_mapped = header.mapped_bytes.load(Relaxed);
         let base_resident = header.resident_bytes.load(Relaxed) + stack_bytes as u64;
-        Ok(Self { connection, base_mapped, base_resident, memory_limit: None, _keeper: keeper })
+        Ok(Self { connection, base_mapped, base_resident, memory_limit: None, _reaper: reaper })
     }
 
     async fn await_ready(connection: &mut Connection) -> Result<(), Fault> {
@@ -102,6 +109,9 @@ impl Worker {
         host: &Host,
         operations: &impl Operations,
     ) -> Reply {
+        if !self.connection.process.owner.is_current() {
+            return Reply::Crashed(Owner::INHERITED.into());
+        }
         match self.converse(job, host, operations).await {
             Ok(reply) => reply,
             Err(fault) => {
@@ -162,12 +172,12 @@ impl Worker {
                 }
             }
             if std::mem::take(&mut made_room) {
-                connection.ring();
+                connection.notify();
             }
             pass_on_interrupt(connection, host, &mut interrupted);
             if turn_began.elapsed() > TURN {
                 // An allocator that reserved its address space in the template escapes that limit.
-                if audited.elapsed() > AUDIT {
+                if audited.elapsed() > MEMORY_CHECK_INTERVAL {
                     let most = self.base_resident.saturating_add(memory);
                     if connection.process.footprint().is_some_and(|used| used.resident > most) {
                         return Err(Fault::OutOfMemory);
@@ -209,11 +219,14 @@ impl Guest for Worker {
     }
 
     fn salvage(&mut self, host: &Host) {
-        let (connection, limits) = (&mut self.connection, host.limits());
+        let connection = &mut self.connection;
+        if !connection.process.owner.is_current() {
+            return;
+        }
         connection.process.signal(Signal::KILL);
         connection.collect().ok();
         while let Ok(Some(Received::Output(stream, data))) =
-            FromWorker::receive(&mut connection.inbox, limits)
+            FromWorker::receive(&mut connection.inbox, host.limits())
         {
             host.output().push(stream, data).ok();
         }

@@ -1,12 +1,13 @@
 //! What runs in the host's process.
 
 mod connection;
-mod farewell;
+mod exit_hook;
 mod guest;
-mod keeper;
 mod process;
+mod reaper;
 mod template;
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,15 +16,15 @@ use runtime_core::engine::{Capacity, Descriptor, Engine, Host, Job};
 use runtime_core::{Error, PoolLimits, Result, async_trait};
 
 pub use self::guest::{Operations, Worker};
-use self::keeper::Keeper;
 pub(crate) use self::process::Footprint;
+use self::reaper::Reaper;
 use self::template::Recipe;
 use crate::Registered;
-use crate::sys::process::is_in_executable;
+use crate::helper::PerProcess;
 
 /// How many workers may turn out dead before a call gives up. One kill of the process group
 /// can take the spares, and as many again that were ordered from the template as it died.
-const ATTEMPTS: usize = 4 * (keeper::SPARES + 1);
+const ATTEMPTS: usize = 4 * (reaper::SPARES + 1);
 
 /// The workers of one interpreter. Dropping the pool and its sessions ends every process.
 ///
@@ -31,18 +32,19 @@ const ATTEMPTS: usize = 4 * (keeper::SPARES + 1);
 pub struct WorkerPool<I> {
     descriptor: Descriptor,
     capacity: Capacity,
-    keeper: Arc<Keeper>,
+    recipe: Recipe,
+    reaper: PerProcess<Arc<Reaper>>,
     interpreter: PhantomData<fn() -> I>,
 }
 
 impl<I: Registered> WorkerPool<I> {
-    /// A pool whose template is the current executable. It starts nothing until its first call.
+    /// A pool with these limits. It starts nothing until its first call.
     pub fn new(limits: PoolLimits) -> Arc<Self> {
-        Self::build(limits, is_in_executable(I::entry()).then(|| "/proc/self/exe".into()))
+        Self::build(limits, None)
     }
 
-    /// A pool for a host whose executable does not hold the engine, such as an interpreter that has
-    /// loaded it as a library. `program` is any executable that links the same version of it.
+    /// A pool that starts its template from `program`, whatever
+    /// [`helper::set_program`](crate::helper::set_program) says.
     pub fn with_program(limits: PoolLimits, program: impl Into<PathBuf>) -> Arc<Self> {
         Self::build(limits, Some(program.into()))
     }
@@ -51,9 +53,16 @@ impl<I: Registered> WorkerPool<I> {
         Arc::new(Self {
             descriptor: I::DESCRIPTOR,
             capacity: Capacity::new(limits),
-            keeper: Arc::new(Keeper::new(Recipe { engine: I::DESCRIPTOR.name, program })),
+            recipe: Recipe { engine: I::DESCRIPTOR.name, constructor: I::entry(), program },
+            reaper: PerProcess::default(),
             interpreter: PhantomData,
         })
+    }
+}
+
+impl<I> fmt::Debug for WorkerPool<I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WorkerPool").field("engine", &self.descriptor.name).finish_non_exhaustive()
     }
 }
 
@@ -71,10 +80,11 @@ impl<I: Registered> Engine for WorkerPool<I> {
 
     async fn start(&self, _: &Job, _: &Arc<Host>) -> Result<Worker> {
         let failed = |reason| Error::Engine { engine: self.descriptor.name.into(), reason };
+        let reaper = self.reaper.get_or_init(|| Arc::new(Reaper::new(self.recipe.clone())));
         let mut reason = String::new();
         for _ in 0..ATTEMPTS {
-            let connection = self.keeper.take().await.map_err(failed)?;
-            match Worker::greet(connection, self.keeper.clone(), I::STACK_BYTES).await {
+            let connection = reaper.take().await.map_err(failed)?;
+            match Worker::greet(connection, reaper.clone(), I::STACK_BYTES).await {
                 Ok(worker) => return Ok(worker),
                 Err(why) => reason = why,
             }

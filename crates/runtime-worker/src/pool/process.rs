@@ -9,17 +9,19 @@ use parking_lot::Mutex;
 use rustix::process::{Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
 
 use crate::channel::WAKE;
+use crate::helper::Owner;
 use crate::sys::shared::Shared;
 
-const LAST_WORDS_BYTES: usize = 1024;
+const MAX_CRASH_OUTPUT_BYTES: usize = 1024;
 
-/// A worker that has been ordered. It is a child of the keeper's thread once it is forked.
+/// A worker that has been ordered. It is a child of the reaper's thread once it is forked.
 pub(super) struct Process {
     pub(super) shared: Arc<Shared>,
     /// Non-blocking. It hangs up when the worker dies, or if none is ever forked.
     pub(super) socket: Arc<UnixStream>,
     /// Held while the id is used, so that it is never used after it is free again.
     life: Mutex<Life>,
+    pub(super) owner: Owner,
 }
 
 #[derive(Clone, Copy)]
@@ -32,7 +34,8 @@ enum Life {
 
 impl Process {
     pub(super) fn new(shared: Shared, socket: UnixStream) -> Self {
-        Self { shared: Arc::new(shared), socket: Arc::new(socket), life: Mutex::new(Life::Ordered) }
+        let life = Mutex::new(Life::Ordered);
+        Self { shared: Arc::new(shared), socket: Arc::new(socket), life, owner: Owner::current() }
     }
 
     /// The id is read from shared memory once, and before the worker can have run a guest's code:
@@ -48,6 +51,9 @@ impl Process {
     }
 
     pub(super) fn signal(&self, signal: Signal) {
+        if !self.owner.is_current() {
+            return;
+        }
         let life = &mut *self.life.lock();
         if let Some(pid) = self.pid(life) {
             rustix::process::kill_process(pid, signal).ok();
@@ -124,11 +130,11 @@ impl Footprint {
 
 /// The start of what a process wrote to its own standard streams, such as a panic's message.
 #[derive(Default)]
-pub(super) struct LastWords(Vec<u8>);
+pub(super) struct CrashOutput(Vec<u8>);
 
-impl LastWords {
+impl CrashOutput {
     pub(super) fn add(&mut self, bytes: &[u8]) {
-        let room = LAST_WORDS_BYTES - self.0.len();
+        let room = MAX_CRASH_OUTPUT_BYTES - self.0.len();
         self.0.extend(bytes.iter().filter(|byte| **byte != WAKE).take(room));
     }
 
@@ -137,11 +143,11 @@ impl LastWords {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.0.len() == LAST_WORDS_BYTES
+        self.0.len() == MAX_CRASH_OUTPUT_BYTES
     }
 
     /// Whether Rust's handler of failed allocations spoke, or a collection could not even ask.
-    pub(super) fn tell_of_memory(&self) -> bool {
+    pub(super) fn reports_out_of_memory(&self) -> bool {
         let text = String::from_utf8_lossy(&self.0);
         text.contains("memory allocation of ") || text.contains("capacity overflow")
     }

@@ -5,18 +5,18 @@ use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 
-use super::process::LastWords;
+use super::process::CrashOutput;
 use crate::channel::WAKE;
-use crate::worker::template::{SWITCH, VERSION};
+use crate::wire::role;
 
 /// A template that is silent for this long is given up.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 /// How often a template may be killed from outside while it boots.
 const BOOTS: usize = 3;
 
@@ -24,7 +24,8 @@ const BOOTS: usize = 3;
 #[derive(Clone)]
 pub(super) struct Recipe {
     pub(super) engine: &'static str,
-    /// `None` if the current executable will not do and no other was named.
+    pub(super) constructor: extern "C" fn(),
+    /// The pool's own choice of executable.
     pub(super) program: Option<PathBuf>,
 }
 
@@ -37,14 +38,13 @@ pub(super) struct Template {
 impl Template {
     /// Starts one as a child of this thread, and waits until it has booted.
     pub(super) fn boot(recipe: &Recipe) -> Result<Self, String> {
-        let program = recipe.program.as_deref().ok_or(
-            "it was loaded as a library, so its pool needs a worker program (`with_program`)",
-        )?;
-        let failed = |why| format!("the worker program {} did not start: {why}", program.display());
-        let mut words = LastWords::default();
+        let command = role(recipe.engine).command(recipe.constructor, recipe.program.as_deref());
+        let mut command = command.map_err(|error| error.to_string())?;
+        let program = PathBuf::from(command.get_program());
+        let failed = |why| format!("the helper program {} did not start: {why}", program.display());
+        let mut words = CrashOutput::default();
         for _ in 0..BOOTS {
-            let mut template =
-                Self::spawn(program, recipe.engine).map_err(|e| failed(e.to_string()))?;
+            let mut template = Self::spawn(&mut command).map_err(|e| failed(e.to_string()))?;
             match template.await_boot(&mut words) {
                 Ok(true) => return Ok(template),
                 Ok(false) if words.is_empty() => {}
@@ -56,32 +56,22 @@ impl Template {
         Err(failed(words.summary().unwrap_or_else(silent)))
     }
 
-    fn spawn(program: &Path, engine: &str) -> io::Result<Self> {
+    fn spawn(command: &mut Command) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
-        socket.set_read_timeout(Some(PATIENCE))?;
-        socket.set_write_timeout(Some(PATIENCE))?;
+        socket.set_read_timeout(Some(TIMEOUT))?;
+        socket.set_write_timeout(Some(TIMEOUT))?;
         let stream = || theirs.try_clone().map(OwnedFd::from);
-        let program = if program.parent() == Some("".as_ref()) {
-            program.into()
-        } else {
-            std::path::absolute(program)?
-        };
-        let child = Command::new(program)
-            .arg0("runpen-worker")
-            .args([SWITCH, engine, VERSION, &std::process::id().to_string()])
-            .env_clear()
-            .current_dir("/")
-            // A terminal's Ctrl-C is the host's to handle.
-            .process_group(0)
-            .stdin(stream()?)
-            .stdout(stream()?)
-            .stderr(stream()?)
-            .spawn()?;
+        command.stdin(stream()?).stdout(stream()?).stderr(stream()?);
+        // A terminal's Ctrl-C is the host's to handle.
+        let child = command.process_group(0).spawn();
+        // While the command holds the template's end of the socket, its death goes unnoticed.
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        let child = child?;
         Ok(Self { child, socket })
     }
 
     /// False if it ended, or talks on like a program that is no template.
-    fn await_boot(&mut self, words: &mut LastWords) -> io::Result<bool> {
+    fn await_boot(&mut self, words: &mut CrashOutput) -> io::Result<bool> {
         let mut buffer = [0; 512];
         while !words.is_full() {
             match self.socket.read(&mut buffer) {

@@ -45,6 +45,24 @@ pub(crate) fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
+/// Has `handler` called in the parent after each `fork`. Starting a program does not call it.
+pub(crate) fn after_fork(handler: unsafe extern "C" fn()) {
+    // SAFETY: as for `at_exit`.
+    unsafe { libc::pthread_atfork(None, Some(handler), None) };
+}
+
+/// Whether the loader runs this executable in secure mode, as it does a set-user-ID one.
+pub(crate) fn is_privileged() -> bool {
+    // SAFETY: it has no precondition.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
+/// Removes the variables that were meant for the loader. The caller must be the only thread.
+pub(crate) fn clear_environment() {
+    // SAFETY: no other thread can be reading the environment.
+    unsafe { libc::clearenv() };
+}
+
 /// Makes `malloc` take address space as it needs it, so that the memory limit means what it says:
 /// a second thread would otherwise get an arena that grows by 64 MiB at a time.
 pub(crate) fn tune_malloc() {
@@ -85,7 +103,7 @@ pub(crate) fn use_utc() {
 }
 
 /// Whether `function` is part of the executable, as against a library that it has loaded.
-pub fn is_in_executable(function: extern "C" fn()) -> bool {
+pub(crate) fn is_in_executable(function: extern "C" fn()) -> bool {
     let object_at = |address: usize| {
         let mut found = std::mem::MaybeUninit::<libc::Dl_info>::zeroed();
         // SAFETY: `dladdr` only compares the address, and zeroes are a valid `Dl_info`.

@@ -41,13 +41,13 @@ pub(crate) struct Header {
     pub(crate) broken: AtomicU32,
     /// Nonzero while there are cores to spare for spinning.
     pub(crate) may_spin: AtomicU32,
-    pub(crate) bells: [Bell; 2],
+    pub(crate) wakeups: [Wakeup; 2],
     pub(crate) counts: [Counts; 2],
 }
 
 /// What one side watches while it waits, on a cache line of its own.
 #[repr(C, align(64))]
-pub(crate) struct Bell {
+pub(crate) struct Wakeup {
     pub(crate) state: AtomicU32,
     /// The core that this side was last seen on.
     pub(crate) core: AtomicU32,

@@ -14,6 +14,23 @@ use serde::{Deserialize, Serialize};
 use value::{Reader, Refused, put_value};
 
 use crate::frames::{self, Frame};
+use crate::helper::Role;
+
+const PROTOCOL: u64 = runtime_core::engine::hash_source(
+    runtime_core::engine::PROTOCOL_HASH,
+    &[
+        include_bytes!("mod.rs"),
+        include_bytes!("value.rs"),
+        include_bytes!("../channel.rs"),
+        include_bytes!("../frames.rs"),
+        include_bytes!("../sys/shared.rs"),
+    ],
+);
+
+/// The role of the template of this engine.
+pub(crate) fn role(engine: &'static str) -> Role {
+    Role { name: engine, protocol: PROTOCOL }
+}
 
 const LENGTH_BYTES: usize = 8;
 /// The most that one request writes to a file.

@@ -93,13 +93,13 @@ impl Link {
             let length = header.len() + piece.len();
             let mut room = trusted(self.channel.room());
             while room < length {
-                self.ring();
+                self.notify();
                 self.wait();
                 room = trusted(self.channel.room());
             }
             self.channel.put(&[&header, piece]);
             if (RING_BYTES / 2..RING_BYTES / 2 + length).contains(&room) {
-                self.ring();
+                self.notify();
             }
         }
     }
@@ -114,7 +114,7 @@ impl Link {
         let mut rest = &outbox[..];
         loop {
             rest = trusted(self.channel.put_some(rest));
-            self.ring();
+            self.notify();
             if rest.is_empty() {
                 break;
             }
@@ -134,14 +134,14 @@ impl Link {
                 return message;
             }
             if count > 0 {
-                self.ring();
+                self.notify();
             }
             self.wait();
         }
     }
 
-    fn ring(&self) {
-        if self.channel.ring() {
+    fn notify(&self) {
+        if self.channel.notify() {
             rustix::io::retry_on_intr(|| rustix::io::write(stdout(), &[WAKE])).ok();
         }
     }

@@ -32,7 +32,7 @@ fn confine(
         .map_err(|error| format!("the kernel refused the seccomp filter: {error}").into())
 }
 
-/// Has the kernel kill this process when the host's keeper thread ends, however that happens.
+/// Has the kernel kill this process when the host's reaper thread ends, however that happens.
 fn die_with(host: Pid) -> std::io::Result<()> {
     rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
     if rustix::process::getppid() != Some(host) {

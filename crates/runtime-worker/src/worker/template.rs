@@ -2,11 +2,10 @@
 
 use std::convert::Infallible;
 use std::error::Error;
-use std::ffi::{CString, OsString};
+use std::ffi::CString;
 use std::io::{self, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStringExt;
 use std::sync::atomic::Ordering::Relaxed;
 
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
@@ -21,36 +20,17 @@ use crate::sys::process::{
 };
 use crate::sys::shared::Shared;
 use crate::sys::{filter, signals};
+use crate::wire::role;
 
-/// A template's arguments are this, the engine's name, [`VERSION`] and the host's process id.
-pub(crate) const SWITCH: &str = "--runpen-template";
-pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The thread's own data takes some of its stack.
 const STACK_SLACK_BYTES: usize = 1 << 20;
 
 /// Becomes the template of `I` if the process was started for that, and otherwise returns.
 pub fn enter<I: Interpreter>() {
-    let arguments = arguments();
-    let [_, switch, engine, version, host] = &arguments[..] else { return };
-    if switch != SWITCH || engine != I::DESCRIPTOR.name {
-        return;
+    if let Some(host) = role(I::DESCRIPTOR.name).claim().unwrap_or_else(|reason| fail(reason)) {
+        let Err(error) = start::<I>(host);
+        fail(error)
     }
-    if version != VERSION {
-        fail(format_args!("it is of version {VERSION}, and the host of {}", version.display()));
-    }
-    let host = host.to_str().and_then(|id| Pid::from_raw(id.parse::<u32>().ok()?.try_into().ok()?));
-    let Err(error) = start::<I>(host.unwrap_or_else(|| fail("it was given no host")));
-    fail(error)
-}
-
-/// Before `main`, only glibc has told Rust the arguments.
-pub fn arguments() -> Vec<OsString> {
-    if cfg!(target_env = "gnu") {
-        return std::env::args_os().take(6).collect();
-    }
-    let line = std::fs::read("/proc/self/cmdline").unwrap_or_default();
-    let words = line.strip_suffix(&[0]).unwrap_or_default().split(|byte| *byte == 0);
-    words.map(|word| OsString::from_vec(word.into())).collect()
 }
 
 /// Standard error is a socket to the host.

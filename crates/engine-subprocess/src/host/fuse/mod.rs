@@ -30,7 +30,7 @@ use crate::plan::Entry;
 /// How long the kernel may remember what never changes. It remembers nothing else.
 const FOREVER: Duration = Duration::from_secs(1 << 30);
 /// Folders open at once, each of which holds its listing.
-const MOST_LISTINGS: usize = 256;
+const MAX_LISTINGS: usize = 256;
 
 type Listing = Vec<(OsString, FileKind)>;
 
@@ -509,7 +509,7 @@ impl Filesystem for Server {
     fn opendir(&self, _: &Request, node: INodeNo, _: OpenFlags, reply: ReplyOpen) {
         let opened = self.path(node).and_then(|path| {
             let (listing, (last, listings)) = (self.tree.list(&path)?, &mut *self.listings.lock());
-            (listings.len() < MOST_LISTINGS).then_some(()).ok_or(Errno::EMFILE)?;
+            (listings.len() < MAX_LISTINGS).then_some(()).ok_or(Errno::EMFILE)?;
             *last += 1;
             listings.insert(*last, listing);
             Ok(FileHandle(*last))

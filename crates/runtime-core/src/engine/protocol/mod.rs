@@ -5,6 +5,7 @@
 
 mod answer;
 mod by_name;
+pub(super) mod hash;
 mod operations;
 mod perform;
 pub(crate) mod serial;

@@ -172,8 +172,8 @@ struct LockedSet {
 }
 
 impl LockedSet {
-    fn open(files: &SetFiles, patience: Duration) -> Result<Self, StoreError> {
-        let mut log = Log::open_locked(files, patience)?;
+    fn open(files: &SetFiles, timeout: Duration) -> Result<Self, StoreError> {
+        let mut log = Log::open_locked(files, timeout)?;
         Ok(Self { mounts: load(&mut log, true)?, log })
     }
 

@@ -65,10 +65,10 @@ impl Log {
     }
 
     /// Opens an existing log and takes its lock. Its owner may replace or remove it until then.
-    pub(super) fn open_locked(files: &SetFiles, patience: Duration) -> Result<Self, StoreError> {
+    pub(super) fn open_locked(files: &SetFiles, timeout: Duration) -> Result<Self, StoreError> {
         loop {
             let log = Self::open(files.clone(), true)?;
-            log.lock(patience)?;
+            log.lock(timeout)?;
             if log.is_in_place() {
                 return Ok(log);
             }
@@ -106,13 +106,13 @@ impl Log {
         Self { files, file, end, commit: None, chunks: HashMap::new() }
     }
 
-    pub(super) fn lock(&self, patience: Duration) -> Result<(), StoreError> {
+    pub(super) fn lock(&self, timeout: Duration) -> Result<(), StoreError> {
         let started = Instant::now();
         loop {
             match self.file.try_lock() {
                 Ok(()) => return Ok(()),
                 Err(TryLockError::Error(error)) => return Err(io_error(&self.files.log)(error)),
-                Err(TryLockError::WouldBlock) if started.elapsed() >= patience => {
+                Err(TryLockError::WouldBlock) if started.elapsed() >= timeout => {
                     return Err(StoreError::Locked(self.files.log.clone()));
                 }
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),

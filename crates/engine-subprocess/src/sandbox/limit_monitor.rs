@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use rustix::process::{Pid, Signal, WaitOptions};
 
 use super::new_files::NewFiles;
-use crate::plan::{MOST_TASKS, Plan, Report};
+use crate::plan::{MAX_TASKS, Plan, Report};
 use crate::sys;
 
-pub(super) struct Patrol<'a> {
+pub(super) struct LimitMonitor<'a> {
     plan: &'a Plan,
     /// Scratch, if it is a plain folder with no cap of its own.
     scratch: Option<PathBuf>,
@@ -20,7 +20,7 @@ pub(super) struct Patrol<'a> {
     new_files: Option<NewFiles>,
 }
 
-impl<'a> Patrol<'a> {
+impl<'a> LimitMonitor<'a> {
     pub(super) fn new(plan: &'a Plan, scratch: Option<PathBuf>) -> Self {
         Self { plan, scratch, baseline: Default::default(), new_files: None }
     }
@@ -40,7 +40,7 @@ impl<'a> Patrol<'a> {
         let status = |pid| read(pid, "status").unwrap_or_default();
         let statuses: Vec<_> = members.iter().map(status).collect();
         let tasks: u64 = statuses.iter().map(|text| field(text, "Threads:")).sum();
-        if tasks > MOST_TASKS {
+        if tasks > MAX_TASKS {
             return Some(Report::OverTasks);
         }
         // Forks share pages, which only the slower count divides among them.
@@ -121,14 +121,14 @@ fn numbers(folder: &str) -> impl Iterator<Item = Pid> + use<> {
     entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
 }
 
-/// The guest's processes. A warden adopts orphans, so without a namespace they are its descendants.
+/// The guest's processes. A supervisor adopts orphans, so without a namespace they are its descendants.
 fn members() -> Vec<Pid> {
     let own = rustix::process::getpid();
     if own.is_init() {
         return numbers("/proc").filter(|pid| *pid != own).collect();
     }
     let (mut found, mut next) = (vec![own], 0);
-    while let Some(&pid) = found.get(next).filter(|_| next <= 4 * MOST_TASKS as usize) {
+    while let Some(&pid) = found.get(next).filter(|_| next <= 4 * MAX_TASKS as usize) {
         for thread in numbers(&format!("/proc/{}/task", pid.as_raw_pid())) {
             let children = read(&pid, &format!("task/{}/children", thread.as_raw_pid()));
             let children = children.iter().flat_map(|list| list.split_whitespace());

@@ -9,12 +9,14 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Pid, Signal, WaitOptions};
 
-use super::launch::{self, Cell};
-use super::patrol::{self, Patrol};
-use super::{Nursery, rules, transformer, view};
+use super::inherited::ForkServer;
+use super::launch::{self, Sandbox};
+use super::limit_monitor::{self, LimitMonitor};
+use super::{namespaces, rules, transformer, view};
 use crate::folder::TempFolder;
-use crate::plan::{self, Activity, Kit, MOST_TASKS, Plan, Report};
-use crate::{Confinement, sys};
+use crate::plan::{self, Activity, GuestKind, MAX_TASKS, Plan, Report};
+use crate::settings::Confinement;
+use crate::sys;
 
 /// How often a busy guest is checked against its limits, and how soon an idle one is paused.
 const ROUND: Duration = Duration::from_millis(40);
@@ -30,79 +32,81 @@ enum First {
 }
 
 /// Runs a guest to its end. `descriptors` are the control socket, the plan, and the guest's own.
-pub(super) fn run(nursery: &Nursery, descriptors: Vec<OwnedFd>) {
-    let Ok([control, plan, stdin, stdout, stderr, channel, bell]) = <[_; 7]>::try_from(descriptors)
+pub(super) fn run(fork_server: &ForkServer, descriptors: Vec<OwnedFd>) {
+    let Ok([control, plan, stdin, stdout, stderr, channel, wakeup]) =
+        <[_; 7]>::try_from(descriptors)
     else {
         return;
     };
     let mut folder = None;
     let guard = || {
-        // The host notices a dead nursery by its socket, so no copy of that may stay open.
+        // The host notices a dead fork server by its socket, so no copy of that may stay open.
         rustix::stdio::dup2_stdin(rustix::stdio::stderr())?;
         sys::ignore_signal(libc::SIGCHLD, false);
         let (plan, children): (Plan, _) = (plan::unpack(plan)?, sys::watch_children()?);
-        let mut cell = Cell {
-            kit: launch::KIT_FOLDER.into(),
+        let mut sandbox = Sandbox {
+            guest_files: launch::GUEST_FILES_FOLDER.into(),
             scratch: "/tmp".into(),
             cwd: plan.cwd.clone(),
             ruleset: None,
             streams: [stdin, stdout, stderr],
-            extra: vec![channel, bell],
+            extra: vec![channel, wakeup],
         };
-        if nursery.confinement.has_namespaces() {
-            furnish_namespaces(nursery, &plan, &control, &mut cell)?;
+        if fork_server.confinement.has_namespaces() {
+            furnish_namespaces(fork_server, &plan, &control, &mut sandbox)?;
         } else {
-            let folder = folder.insert(TempFolder::new(&nursery.setup.temp)?);
-            furnish_folder(nursery, &plan, folder.path(), &mut cell)?;
+            let folder = folder.insert(TempFolder::new(&fork_server.setup.temp)?);
+            furnish_folder(fork_server, &plan, folder.path(), &mut sandbox)?;
         }
         if plan.lend_scratch {
-            plan::send(&control, &Report::Scratch, &[File::open(&cell.scratch)?.as_fd()])?;
+            plan::send(&control, &Report::Scratch, &[File::open(&sandbox.scratch)?.as_fd()])?;
         }
-        let patrol = Patrol::new(&plan, folder.is_some().then(|| cell.scratch.clone()));
-        let first = start(nursery, &plan, cell)?;
+        let limit_monitor =
+            LimitMonitor::new(&plan, folder.is_some().then(|| sandbox.scratch.clone()));
+        let first = start(fork_server, &plan, sandbox)?;
         plan::send(&control, &Report::Started, &[])?;
-        watch(&control, &children, first, patrol)
+        watch(&control, &children, first, limit_monitor)
     };
     let report = guard().unwrap_or_else(|error| Some(Report::Refused(error.to_string())));
-    patrol::kill_all();
+    limit_monitor::kill_all();
     drop(folder);
     report.map(|report| plan::send(&control, &report, &[]));
 }
 
 fn furnish_namespaces(
-    nursery: &Nursery,
+    fork_server: &ForkServer,
     plan: &Plan,
     control: &OwnedFd,
-    cell: &mut Cell,
+    sandbox: &mut Sandbox,
 ) -> io::Result<()> {
-    super::map_guest_user(nursery.confinement, nursery.owner)?;
+    namespaces::map_guest_user(fork_server.confinement, fork_server.owner)?;
     // RLIMIT_NPROC does not bind root. Before Linux 6.14 this setting is the whole machine's.
-    if nursery.owner.0 == 0 && std::process::id() == 1 && kernel_version() >= (6, 14) {
-        fs::write("/proc/sys/kernel/pid_max", (MOST_TASKS + RESERVED_IDS).to_string()).ok();
+    if fork_server.owner.0 == 0 && std::process::id() == 1 && kernel_version() >= (6, 14) {
+        fs::write("/proc/sys/kernel/pid_max", (MAX_TASKS + RESERVED_IDS).to_string()).ok();
     }
     view::build(plan, Some(control.as_fd()))?;
     if !plan.bridged {
         fs::create_dir_all(&plan.cwd)?;
     }
-    cell.ruleset = Some(rules::inside_view(plan)?);
+    sandbox.ruleset = Some(rules::inside_view(plan)?);
     Ok(())
 }
 
 fn furnish_folder(
-    nursery: &Nursery,
+    fork_server: &ForkServer,
     plan: &Plan,
     folder: &Path,
-    cell: &mut Cell,
+    sandbox: &mut Sandbox,
 ) -> io::Result<()> {
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
-    (cell.kit, cell.scratch) = (folder.join("kit"), folder.join("tmp"));
-    [&cell.kit, &cell.scratch].into_iter().try_for_each(fs::create_dir)?;
+    (sandbox.guest_files, sandbox.scratch) = (folder.join("runpen"), folder.join("tmp"));
+    [&sandbox.guest_files, &sandbox.scratch].into_iter().try_for_each(fs::create_dir)?;
     let mounted = |entry: &plan::Entry| plan.cwd.starts_with(&entry.guest);
     if !plan.view.iter().any(mounted) {
-        cell.cwd = PathBuf::clone(&cell.scratch);
+        sandbox.cwd = PathBuf::clone(&sandbox.scratch);
     }
-    if nursery.confinement != Confinement::Unconfined {
-        cell.ruleset = Some(rules::on_host(plan, &cell.kit, &cell.scratch)?);
+    if fork_server.confinement != Confinement::Unconfined {
+        sandbox.ruleset = Some(rules::on_host(plan, &sandbox.guest_files, &sandbox.scratch)?);
     }
     Ok(())
 }
@@ -113,17 +117,21 @@ fn kernel_version() -> (u32, u32) {
     (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
 }
 
-fn start(nursery: &Nursery, plan: &Plan, mut cell: Cell) -> io::Result<First> {
+fn start(fork_server: &ForkServer, plan: &Plan, mut sandbox: Sandbox) -> io::Result<First> {
     if plan.warm
-        && let Ok(status) = launch::from_template(nursery, plan, &cell)
+        && let Ok(status) = launch::from_template(fork_server, plan, &sandbox)
     {
         return Ok(First::Forked(status));
     }
-    if plan.kit == Kit::Node {
-        let ruleset = cell.ruleset.as_ref().map(OwnedFd::try_clone).transpose()?;
-        cell.extra.push(transformer::start(launch::Bonds::new(nursery, plan, ruleset))?);
+    if plan.kind == GuestKind::Node {
+        let ruleset = sandbox.ruleset.as_ref().map(OwnedFd::try_clone).transpose()?;
+        sandbox.extra.push(transformer::start(launch::Restrictions::new(
+            fork_server,
+            plan,
+            ruleset,
+        ))?);
     }
-    launch::anew(nursery, plan, cell).map(First::Child)
+    launch::anew(fork_server, plan, sandbox).map(First::Child)
 }
 
 /// Waits until the guest ends or passes a limit. `None` if the host has let go of it.
@@ -131,7 +139,7 @@ fn watch(
     control: &OwnedFd,
     children: &OwnedFd,
     first: First,
-    mut patrol: Patrol,
+    mut limit_monitor: LimitMonitor,
 ) -> io::Result<Option<Report>> {
     let (mut activity, mut paused, mut next_round) = (Activity::Idle, false, None::<Instant>);
     let status = match &first {
@@ -151,11 +159,11 @@ fn watch(
             let Some((now, _)) = plan::receive(control)? else { return Ok(None) };
             activity = now;
             if now == Activity::Busy && std::mem::take(&mut paused) {
-                patrol::signal_all(Signal::CONT);
+                limit_monitor::signal_all(Signal::CONT);
                 next_round = None;
             }
             if next_round.is_none() {
-                patrol.renew();
+                limit_monitor.renew();
             }
             next_round.get_or_insert_with(|| Instant::now() + ROUND);
         }
@@ -172,14 +180,14 @@ fn watch(
             return Ok(Some(Report::Ended(status)));
         }
         if next_round.is_some_and(|at| Instant::now() >= at) {
-            if let Some(report) = patrol.check() {
+            if let Some(report) = limit_monitor.check() {
                 return Ok(Some(report));
             }
             // Between a session's calls no deadline runs, so its processes do not either.
             // A timer can wake them, so the rounds go on, slowly.
             paused = activity == Activity::Idle;
             if paused {
-                patrol::signal_all(Signal::STOP);
+                limit_monitor::signal_all(Signal::STOP);
             }
             next_round = Some(Instant::now() + if paused { IDLE_ROUND } else { ROUND });
         }

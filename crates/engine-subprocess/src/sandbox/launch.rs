@@ -12,39 +12,41 @@ use rustix::process::{Pid, Resource, Rlimit};
 use rustix::thread::{CapabilitySet, CapabilitySets};
 use seccompiler::BpfProgram;
 
-use super::{Nursery, kit};
-use crate::plan::{self, KIT, Kit, MOST_TASKS, Plan};
-use crate::{Confinement, sys};
+use super::guest_files;
+use super::inherited::ForkServer;
+use crate::plan::{self, GUEST_FILES, GuestKind, MAX_TASKS, Plan};
+use crate::settings::Confinement;
+use crate::sys;
 
-/// Where the kit is in a guest's own tree.
-pub(super) const KIT_FOLDER: &str = "/dev/runpen";
-/// The number of the first of [`Cell::extra`], clear of those that scripts use.
+/// Where the guest files are in a guest's own tree.
+pub(super) const GUEST_FILES_FOLDER: &str = "/dev/runpen";
+/// The number of the first of [`Sandbox::extra`], clear of those that scripts use.
 const FIRST_EXTRA: RawFd = 100;
-/// V8 maps stacks and code that it never touches. The patrol holds it to the real limit.
+/// V8 maps stacks and code that it never touches. The limit monitor holds it to the real limit.
 const NODE_SLACK_BYTES: u64 = 512 << 20;
 
 /// A place made ready for a guest.
-pub(super) struct Cell {
-    pub(super) kit: PathBuf,
+pub(super) struct Sandbox {
+    pub(super) guest_files: PathBuf,
     pub(super) scratch: PathBuf,
     pub(super) cwd: PathBuf,
     pub(super) ruleset: Option<OwnedFd>,
     pub(super) streams: [OwnedFd; 3],
-    /// The channel, the bell, and for Node the transformer.
+    /// The channel, the wakeup pipe, and for Node the transformer.
     pub(super) extra: Vec<OwnedFd>,
 }
 
 /// What a process gives up for good.
-pub(super) struct Bonds {
+pub(super) struct Restrictions {
     limits: Vec<(Resource, u64)>,
     ruleset: Option<OwnedFd>,
     filters: Vec<BpfProgram>,
     kept: CapabilitySet,
 }
 
-impl Bonds {
-    pub(super) fn new(nursery: &Nursery, plan: &Plan, ruleset: Option<OwnedFd>) -> Self {
-        let (limits, filters) = (limits(nursery, plan), nursery.filters.clone());
+impl Restrictions {
+    pub(super) fn new(fork_server: &ForkServer, plan: &Plan, ruleset: Option<OwnedFd>) -> Self {
+        let (limits, filters) = (limits(fork_server, plan), fork_server.filters.clone());
         Self { limits, ruleset, filters, kept: CapabilitySet::empty() }
     }
 
@@ -74,10 +76,10 @@ impl Bonds {
     }
 }
 
-fn limits(nursery: &Nursery, plan: &Plan) -> Vec<(Resource, u64)> {
-    let slack = if plan.kit == Kit::Node { NODE_SLACK_BYTES } else { 0 };
+fn limits(fork_server: &ForkServer, plan: &Plan) -> Vec<(Resource, u64)> {
+    let slack = if plan.kind == GuestKind::Node { NODE_SLACK_BYTES } else { 0 };
     // Without a user namespace the kernel counts all of the user's tasks.
-    let others = match nursery.confinement {
+    let others = match fork_server.confinement {
         Confinement::Landlock | Confinement::Unconfined => tasks_of_machine(),
         Confinement::Root | Confinement::UserNamespaces => 0,
     };
@@ -86,7 +88,7 @@ fn limits(nursery: &Nursery, plan: &Plan) -> Vec<(Resource, u64)> {
         (Resource::Data, plan.memory.saturating_add(slack)),
         (Resource::Fsize, plan.disk_growth.max(plan.scratch_bytes).min(i64::MAX as u64)),
         (Resource::Nofile, plan.open_files.saturating_add(if slack > 0 { 32 } else { 3 })),
-        (Resource::Nproc, MOST_TASKS + others),
+        (Resource::Nproc, MAX_TASKS + others),
     ];
     let most = |resource| rustix::process::getrlimit(resource).maximum.unwrap_or(u64::MAX);
     wanted.map(|(resource, value)| (resource, value.min(most(resource)))).into()
@@ -98,30 +100,30 @@ fn tasks_of_machine() -> u64 {
     count.unwrap_or(4096)
 }
 
-fn command(plan: &Plan, kit: &Path, scratch: &Path) -> io::Result<Command> {
-    kit::save(plan, kit)?;
+fn command(plan: &Plan, guest_files: &Path, scratch: &Path) -> io::Result<Command> {
+    guest_files::save(plan, guest_files)?;
     let mut command = Command::new(&plan.program);
-    command.args(plan.args.iter().map(|arg| match arg.strip_prefix(KIT) {
-        Some(name) => kit.join(name).into(),
+    command.args(plan.args.iter().map(|arg| match arg.strip_prefix(GUEST_FILES) {
+        Some(name) => guest_files.join(name).into(),
         None => OsString::from(arg),
     }));
     command.env_clear().env("HOME", scratch).env("TMPDIR", scratch).envs(&plan.env);
-    if plan.kit == Kit::Shell {
+    if plan.kind == GuestKind::Shell {
         let path = plan.env.get("PATH").map_or("", String::as_str);
-        command.env("PATH", format!("{path}:{}", kit.display()));
+        command.env("PATH", format!("{path}:{}", guest_files.display()));
     }
     Ok(command)
 }
 
 /// Starts the interpreter as a child of this process.
-pub(super) fn anew(nursery: &Nursery, plan: &Plan, cell: Cell) -> io::Result<Pid> {
-    let mut command = command(plan, &cell.kit, &cell.scratch)?;
-    let ([stdin, stdout, stderr], extra) = (cell.streams, cell.extra);
-    command.current_dir(cell.cwd).stdin(stdin).stdout(stdout).stderr(stderr);
-    let bonds = Bonds::new(nursery, plan, cell.ruleset);
+pub(super) fn anew(fork_server: &ForkServer, plan: &Plan, sandbox: Sandbox) -> io::Result<Pid> {
+    let mut command = command(plan, &sandbox.guest_files, &sandbox.scratch)?;
+    let ([stdin, stdout, stderr], extra) = (sandbox.streams, sandbox.extra);
+    command.current_dir(sandbox.cwd).stdin(stdin).stdout(stdout).stderr(stderr);
+    let restrictions = Restrictions::new(fork_server, plan, sandbox.ruleset);
     sys::before_exec(&mut command, move || {
         extra.iter().zip(FIRST_EXTRA..).try_for_each(|(one, to)| sys::place(one.as_fd(), to))?;
-        bonds.apply()
+        restrictions.apply()
     });
     let failed =
         |error| io::Error::other(format!("cannot run {}: {error}", plan.program.display()));
@@ -129,32 +131,37 @@ pub(super) fn anew(nursery: &Nursery, plan: &Plan, cell: Cell) -> io::Result<Pid
 }
 
 /// Becomes the Python template, which takes its orders from `socket`.
-pub(super) fn template(nursery: &Nursery, plan: &Plan, socket: OwnedFd) -> io::Result<()> {
-    let mut command = command(plan, KIT_FOLDER.as_ref(), "/tmp".as_ref())?;
+pub(super) fn template(fork_server: &ForkServer, plan: &Plan, socket: OwnedFd) -> io::Result<()> {
+    let mut command = command(plan, GUEST_FILES_FOLDER.as_ref(), "/tmp".as_ref())?;
     command.current_dir("/tmp").stdin(socket.try_clone()?).stdout(socket.try_clone()?);
-    let bonds = Bonds {
+    let restrictions = Restrictions {
         limits: vec![(Resource::Core, 0)],
         kept: CapabilitySet::SYS_ADMIN | CapabilitySet::SYS_CHROOT,
-        ..Bonds::new(nursery, plan, None)
+        ..Restrictions::new(fork_server, plan, None)
     };
-    sys::before_exec(command.stderr(socket), move || bonds.apply());
+    sys::before_exec(command.stderr(socket), move || restrictions.apply());
     Err(command.exec())
 }
 
 /// Has the template fork into this process's namespaces. The result gives the fork's status.
-pub(super) fn from_template(nursery: &Nursery, plan: &Plan, cell: &Cell) -> io::Result<OwnedFd> {
-    let template = nursery.template.as_ref().ok_or(io::ErrorKind::NotFound)?;
-    let ruleset = cell.ruleset.as_ref().ok_or(io::ErrorKind::NotFound)?;
-    let user = (nursery.confinement == Confinement::UserNamespaces).then_some("user");
+pub(super) fn from_template(
+    fork_server: &ForkServer,
+    plan: &Plan,
+    sandbox: &Sandbox,
+) -> io::Result<OwnedFd> {
+    let template = fork_server.template.as_ref().ok_or(io::ErrorKind::NotFound)?;
+    let ruleset = sandbox.ruleset.as_ref().ok_or(io::ErrorKind::NotFound)?;
+    let user = (fork_server.confinement == Confinement::UserNamespaces).then_some("user");
     let names = ["pid"].into_iter().chain(user).chain(["mnt", "ipc"]);
     let namespaces = names.map(|name| File::open(format!("/proc/self/ns/{name}")));
     let namespaces = namespaces.collect::<io::Result<Vec<_>>>()?;
     let (ours, theirs) = plan::pair()?;
-    let descriptors = [&theirs, ruleset].into_iter().chain(&cell.streams).chain(&cell.extra);
+    let descriptors = [&theirs, ruleset].into_iter().chain(&sandbox.streams).chain(&sandbox.extra);
     let descriptors: Vec<BorrowedFd> =
         descriptors.map(AsFd::as_fd).chain(namespaces.iter().map(AsFd::as_fd)).collect();
-    let limits =
-        limits(nursery, plan).into_iter().map(|(kind, value)| format!("{}={value} ", kind as u32));
+    let limits = limits(fork_server, plan)
+        .into_iter()
+        .map(|(kind, value)| format!("{}={value} ", kind as u32));
     plan::send(template, &limits.collect::<String>(), &descriptors)?;
     // With no copy of its end here, the template's death ends the wait for its answer.
     drop(theirs);

@@ -53,9 +53,9 @@ pub(super) fn inside_view(plan: &Plan) -> io::Result<OwnedFd> {
 }
 
 /// For a guest in the host's own tree.
-pub(super) fn on_host(plan: &Plan, kit: &Path, scratch: &Path) -> io::Result<OwnedFd> {
+pub(super) fn on_host(plan: &Plan, guest_files: &Path, scratch: &Path) -> io::Result<OwnedFd> {
     let read = AccessFs::from_read(NEWEST);
-    let mut rules = vec![(open(kit)?, read), (open(scratch)?, own())];
+    let mut rules = vec![(open(guest_files)?, read), (open(scratch)?, own())];
     for device in DEVICES {
         rules.push((open(device)?, AccessFs::ReadFile | AccessFs::WriteFile));
     }
@@ -72,7 +72,7 @@ pub(super) fn on_host(plan: &Plan, kit: &Path, scratch: &Path) -> io::Result<Own
     ruleset(rules)
 }
 
-/// Rights that the kernel does not know are left out; the nursery has checked for those it needs.
+/// Rights that the kernel does not know are left out; the fork server has checked for those it needs.
 fn ruleset(rules: Vec<Rule>) -> io::Result<OwnedFd> {
     let build = || {
         let handled = Ruleset::default().handle_access(AccessFs::from_all(NEWEST))?;

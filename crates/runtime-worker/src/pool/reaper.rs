@@ -25,106 +25,108 @@ pub(super) const SPARES: usize = 2;
 const BOOT_TRIES: usize = 5;
 
 /// The key of the event that wakes the thread. Templates and workers count up from it.
-const NUDGE: u64 = 0;
+const WAKEUP: u64 = 0;
 
 /// The handle on the thread, which starts on first use and ends when this is dropped.
-pub(super) struct Keeper {
+pub(super) struct Reaper {
     recipe: Recipe,
-    desk: Arc<Mutex<Desk>>,
+    queue: Arc<Mutex<Queue>>,
 }
 
 /// What callers and the thread share.
 #[derive(Default)]
-struct Desk {
+struct Queue {
     spares: VecDeque<Connection>,
     waiting: VecDeque<oneshot::Sender<Result<Connection, String>>>,
     /// There once the thread is.
-    nudge: Option<Arc<OwnedFd>>,
+    wakeup: Option<Arc<OwnedFd>>,
     closed: bool,
 }
 
-impl Desk {
+impl Queue {
     fn close(&mut self) {
         self.closed = true;
         self.spares.clear();
-        self.nudge();
+        self.wake();
     }
 
-    fn nudge(&self) {
-        if let Some(event) = &self.nudge {
+    fn wake(&self) {
+        if let Some(event) = &self.wakeup {
             rustix::io::write(event, &1u64.to_ne_bytes()).ok();
         }
     }
 }
 
-impl Keeper {
+impl Reaper {
     pub(super) fn new(recipe: Recipe) -> Self {
-        Self { recipe, desk: Arc::default() }
+        Self { recipe, queue: Arc::default() }
     }
 
     /// A worker that nobody has used. It may not be ready yet, or may have died.
     pub(super) async fn take(&self) -> Result<Connection, String> {
         let answer = {
-            let mut desk = self.desk.lock();
-            if let Some(spare) = desk.spares.pop_front() {
+            let mut queue = self.queue.lock();
+            if let Some(spare) = queue.spares.pop_front() {
                 // While there is another, the refill can wait for this one's death, and so stay off
                 // the cores during a short run.
-                if desk.spares.is_empty() {
-                    desk.nudge();
+                if queue.spares.is_empty() {
+                    queue.wake();
                 }
                 return Ok(spare);
             }
-            if desk.nudge.is_none() {
-                let nudge =
+            if queue.wakeup.is_none() {
+                let wakeup =
                     self.spawn().map_err(|error| format!("cannot start a thread: {error}"))?;
-                desk.nudge = Some(nudge);
+                queue.wakeup = Some(wakeup);
             }
             let (sender, answer) = oneshot::channel();
-            desk.waiting.push_back(sender);
-            desk.nudge();
+            queue.waiting.push_back(sender);
+            queue.wake();
             answer
         };
         answer.await.unwrap_or_else(|_| Err("its pool is closed".into()))
     }
 
     fn spawn(&self) -> io::Result<Arc<OwnedFd>> {
-        let nudge =
+        let wakeup =
             Arc::new(rustix::event::eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?);
         let events = epoll::create(epoll::CreateFlags::CLOEXEC)?;
         let edge = epoll::EventFlags::IN | epoll::EventFlags::ET;
-        epoll::add(&events, &nudge, epoll::EventData::new_u64(NUDGE), edge)?;
-        let (recipe, desk) = (self.recipe.clone(), self.desk.clone());
+        epoll::add(&events, &wakeup, epoll::EventData::new_u64(WAKEUP), edge)?;
+        let (recipe, queue) = (self.recipe.clone(), self.queue.clone());
         let thread = Thread {
             recipe,
-            desk,
+            queue,
             events,
             template: None,
             workers: HashMap::new(),
-            last_key: NUDGE,
+            last_key: WAKEUP,
         };
         let (running, ended) = std::sync::mpsc::channel();
-        std::thread::Builder::new().name("runpen-keeper".into()).spawn(|| {
+        std::thread::Builder::new().name("runpen-reaper".into()).spawn(|| {
             thread.run();
             drop(running);
         })?;
-        let desk = Arc::downgrade(&self.desk);
-        super::farewell::enrol(
-            move || desk.upgrade().into_iter().for_each(|desk| desk.lock().close()),
-            ended,
-        );
-        Ok(nudge)
+        let queue = Arc::downgrade(&self.queue);
+        let close = move || {
+            if let Some(queue) = queue.upgrade() {
+                queue.lock().close();
+            }
+        };
+        super::exit_hook::register(close, ended);
+        Ok(wakeup)
     }
 }
 
-impl Drop for Keeper {
+impl Drop for Reaper {
     fn drop(&mut self) {
-        self.desk.lock().close();
+        self.queue.lock().close();
     }
 }
 
 struct Thread {
     recipe: Recipe,
-    desk: Arc<Mutex<Desk>>,
+    queue: Arc<Mutex<Queue>>,
     events: OwnedFd,
     template: Option<(u64, Template)>,
     workers: HashMap<u64, Arc<Process>>,
@@ -134,11 +136,11 @@ struct Thread {
 impl Thread {
     fn run(mut self) {
         let mut events = Vec::with_capacity(64);
-        while !self.desk.lock().closed {
+        while !self.queue.lock().closed {
             epoll::wait(&self.events, spare_capacity(&mut events), None).ok();
             let mut refill = false;
             for key in events.drain(..).map(|event| event.data.u64()) {
-                refill |= self.bury(key);
+                refill |= self.reap(key);
             }
             if refill {
                 self.supply();
@@ -152,32 +154,32 @@ impl Thread {
 
     /// Reaps whatever has hung up. False if it was unused: workers that cannot start must not be
     /// ordered in a loop while nobody wants one.
-    fn bury(&mut self, key: u64) -> bool {
+    fn reap(&mut self, key: u64) -> bool {
         self.template.take_if(|(template, _)| *template == key);
-        let Some(worker) = self.workers.remove(&key) else { return key == NUDGE };
+        let Some(worker) = self.workers.remove(&key) else { return key == WAKEUP };
         worker.reap();
-        let mut desk = self.desk.lock();
-        let spare = desk.spares.iter().position(|spare| Arc::ptr_eq(&spare.process, &worker));
-        spare.and_then(|at| desk.spares.remove(at)).is_none()
+        let mut queue = self.queue.lock();
+        let spare = queue.spares.iter().position(|spare| Arc::ptr_eq(&spare.process, &worker));
+        spare.and_then(|at| queue.spares.remove(at)).is_none()
     }
 
     fn supply(&mut self) {
         loop {
-            let desk = self.desk.lock();
-            if desk.closed || (desk.waiting.is_empty() && desk.spares.len() >= SPARES) {
+            let queue = self.queue.lock();
+            if queue.closed || (queue.waiting.is_empty() && queue.spares.len() >= SPARES) {
                 return;
             }
-            drop(desk);
+            drop(queue);
             let ordered = self.order();
-            let mut desk = self.desk.lock();
-            desk.waiting.retain(|caller| !caller.is_closed());
+            let mut queue = self.queue.lock();
+            queue.waiting.retain(|caller| !caller.is_closed());
             match ordered {
-                Ok(worker) => match desk.waiting.pop_front() {
+                Ok(worker) => match queue.waiting.pop_front() {
                     Some(caller) => drop(caller.send(Ok(worker))),
-                    None => desk.spares.push_back(worker),
+                    None => queue.spares.push_back(worker),
                 },
                 Err(reason) => {
-                    return desk
+                    return queue
                         .waiting
                         .drain(..)
                         .for_each(|caller| drop(caller.send(Err(reason.clone()))));

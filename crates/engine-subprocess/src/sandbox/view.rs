@@ -24,12 +24,12 @@ const LINKS: [(&str, &str); 4] = [
 ];
 /// Where the new root is put together. Any folder that every system has will do.
 const STAGE: &str = "/dev";
-/// Room in scratch for the kit.
+/// Room in scratch for the guest files.
 const KIT_BYTES: u64 = 256 << 10;
 const KIT_FILES: u64 = 256;
 const PLAIN: MountFlags = MountFlags::NOSUID.union(MountFlags::NODEV);
 
-/// Replaces this process's root. `control` is a warden's socket; the template has none.
+/// Replaces this process's root. `control` is a supervisor's socket; the template has none.
 pub(super) fn build(plan: &Plan, control: Option<BorrowedFd>) -> io::Result<()> {
     make_private()?;
     rustix::system::sethostname(b"runpen")?;

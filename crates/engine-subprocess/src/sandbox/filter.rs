@@ -7,7 +7,8 @@ use seccompiler::{
 };
 
 use super::rules::GOVERNS_SOCKETS;
-use crate::{Confinement, sys};
+use crate::settings::Confinement;
+use crate::sys;
 
 const SYS_FCHMODAT2: c_long = 452;
 

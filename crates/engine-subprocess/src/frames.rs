@@ -9,7 +9,7 @@ use runtime_worker::frames::{self, Frame};
 const MIN_READ_BYTES: usize = 4096;
 const MAX_READ_BYTES: usize = 256 << 10;
 
-pub(super) type Inbox = frames::Inbox<4>;
+pub(crate) type Inbox = frames::Inbox<4>;
 
 /// A value in `marshal` format, as a message.
 pub(crate) fn frame(value: &Value) -> Vec<u8> {
@@ -19,14 +19,14 @@ pub(crate) fn frame(value: &Value) -> Vec<u8> {
 }
 
 /// Reads what is at hand; 0 means the end.
-pub(super) fn fill(inbox: &mut Inbox, channel: BorrowedFd) -> std::io::Result<usize> {
+pub(crate) fn fill(inbox: &mut Inbox, channel: BorrowedFd) -> std::io::Result<usize> {
     let bytes = inbox.buffer();
     bytes.reserve(bytes.len().clamp(MIN_READ_BYTES, MAX_READ_BYTES));
     Ok(rustix::io::read(channel, rustix::buffer::spare_capacity(bytes))?)
 }
 
 /// A message that has arrived, which can go to another thread.
-pub(super) enum Message {
+pub(crate) enum Message {
     Short(Frame<Vec<u8>>),
     /// An inbox that holds just this message, to spare a copy.
     Long(Inbox),
@@ -34,7 +34,7 @@ pub(super) enum Message {
 
 impl Message {
     /// The next one, if all of it has arrived.
-    pub(super) fn take(inbox: &mut Inbox, max_bytes: u64) -> Option<Self> {
+    pub(crate) fn take(inbox: &mut Inbox, max_bytes: u64) -> Option<Self> {
         let fits = inbox.next_length()? <= max_bytes;
         if let Some(long) = fits.then(|| inbox.split_off_long(MAX_INLINE_BYTES)).flatten() {
             return Some(Self::Long(long));
@@ -45,7 +45,7 @@ impl Message {
         }))
     }
 
-    pub(super) fn frame(&mut self) -> Frame<&[u8]> {
+    pub(crate) fn frame(&mut self) -> Frame<&[u8]> {
         match self {
             Self::Short(Frame::Whole(bytes)) => Frame::Whole(bytes),
             Self::Short(Frame::TooLong(head)) => Frame::TooLong(head),

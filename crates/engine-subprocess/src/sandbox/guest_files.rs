@@ -8,7 +8,7 @@ use std::path::Path;
 use lang_python::Module;
 use runtime_core::Value;
 
-use crate::plan::{Kit, Plan};
+use crate::plan::{GuestKind, Plan};
 
 macro_rules! files {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../guest/", $name)))),*] };
@@ -35,9 +35,9 @@ pub(super) fn save(plan: &Plan, folder: &Path) -> io::Result<()> {
         let mut options = OpenOptions::new();
         options.write(true).create_new(true).mode(0o555).open(folder.join(name))?.write_all(content)
     };
-    let files = match plan.kit {
-        Kit::Python => save("modules", &python_modules()).map(|()| PYTHON)?,
-        Kit::Node => {
+    let files = match plan.kind {
+        GuestKind::Python => save("modules", &python_modules()).map(|()| PYTHON)?,
+        GuestKind::Node => {
             // Whatever is above the folder, these files are CommonJS.
             save("package.json", b"{}")?;
             for name in NODE_DRIVER {
@@ -46,7 +46,7 @@ pub(super) fn save(plan: &Plan, folder: &Path) -> io::Result<()> {
             }
             NODE
         }
-        Kit::Shell => SHELL,
+        GuestKind::Shell => SHELL,
     };
     files.iter().try_for_each(|(name, source)| save(name, source.as_bytes()))?;
     plan.script.as_ref().map_or(Ok(()), |script| save("main", script))

@@ -9,20 +9,20 @@ use lang_js::{Goal, SyntaxError};
 use lang_python::marshal;
 use runtime_core::engine::ValueBudget;
 use runtime_core::{Limits, Value};
-use runtime_worker::before_main::{close_other_descriptors, exit};
+use runtime_worker::helper::{close_other_descriptors, exit};
 use rustix::process::WaitOptions;
 
-use super::launch::Bonds;
-use crate::host::frames::frame;
+use super::launch::Restrictions;
+use crate::frames::frame;
 use crate::sys;
 
 /// Starts one, and returns the guest's end of its socket.
-pub(super) fn start(bonds: Bonds) -> io::Result<OwnedFd> {
+pub(super) fn start(restrictions: Restrictions) -> io::Result<OwnedFd> {
     let (ours, theirs) = UnixStream::pair()?;
     if sys::fork(0)?.is_none() {
         let serve = || {
             rustix::stdio::dup2_stdin(&ours)?;
-            bonds.apply()?;
+            restrictions.apply()?;
             close_other_descriptors()?;
             supervise(rustix::stdio::stdin().as_fd().try_clone_to_owned()?.into())
         };

@@ -1,0 +1,54 @@
+//! A shared library with the default engines and `subprocess` in it, which `host.py` loads.
+#![allow(unsafe_code)]
+
+use std::sync::{Arc, LazyLock};
+
+use runtime_core::{EvalArgs, Evaluator, Language, LanguageRuntime, RunArgs, Workspace};
+
+const PYTHON: &str = "import sys; print(sys.stdin.read().upper())";
+const NODE: &str = "console.log(require('fs').readFileSync(0, 'utf8').toUpperCase())";
+const SHELL: &str = "tr a-z A-Z; echo";
+
+/// Sessions that outlive a call, one on a worker and one on a host interpreter.
+static SESSIONS: LazyLock<[Arc<dyn Evaluator>; 2]> = LazyLock::new(|| {
+    [Arc::new(engine_boa::BoaRuntime::new()), Arc::new(engine_subprocess::node())]
+});
+
+fn block_on<T>(future: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
+}
+
+async fn shout(runtime: impl LanguageRuntime, language: Language, code: &str) {
+    let workspace = Workspace::builder().runtime(runtime).build().unwrap();
+    // From the third run of a kind on, `subprocess` uses a guest that it started ahead of time.
+    for _ in 0..3 {
+        let result = workspace.run(language, RunArgs::code(code).stdin("hello")).await.unwrap();
+        assert_eq!(result.stdout_text(), "HELLO\n", "{result:?}");
+    }
+}
+
+/// Runs a program on each engine, and aborts unless all are right.
+#[unsafe(no_mangle)]
+pub extern "C" fn run_each_engine() {
+    block_on(async {
+        shout(engine_wasi::WasiRuntime::new(), Language::Python, PYTHON).await;
+        shout(engine_boa::BoaRuntime::new(), Language::JavaScript, NODE).await;
+        shout(engine_shell::ShellRuntime::new(), Language::Shell, SHELL).await;
+        shout(engine_subprocess::python(), Language::Python, PYTHON).await;
+        shout(engine_subprocess::node(), Language::JavaScript, NODE).await;
+        shout(engine_subprocess::bash(), Language::Shell, SHELL).await;
+    });
+}
+
+/// Adds one to a variable of a session, and returns it. -1 if the session is a parent process's.
+#[unsafe(no_mangle)]
+pub extern "C" fn count_in_session(index: u8) -> i64 {
+    let args = EvalArgs::new("globalThis.n = (globalThis.n ?? 0) + 1").session("counter");
+    match block_on(SESSIONS[usize::from(index)].eval(args)) {
+        Ok(result) => result.value.and_then(|value| value.as_i64()).unwrap(),
+        Err(error) => {
+            assert!(error.message.contains("forked from"), "{error}");
+            -1
+        }
+    }
+}
