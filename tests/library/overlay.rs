@@ -40,7 +40,7 @@ async fn a_call_that_is_cut_off_is_left_out_and_one_beside_it_is_not() {
     let (cut_off, ()) = tokio::join!(workspace.eval(Language::Python, long), beside);
     let cut_off = cut_off.unwrap();
     assert_eq!(cut_off.outcome, Outcome::Cancelled);
-    assert!(cut_off.stderr_text().contains("written again: /w/a, /w/d/half"), "{cut_off:?}");
+    assert!(cut_off.stderr_text().contains(": /w/a, /w/d/half"), "{cut_off:?}");
 
     // Closing the session flushes its buffer, which is still the work of that call.
     workspace.close_session(&"s".into()).await;
@@ -52,9 +52,21 @@ async fn a_call_that_is_cut_off_is_left_out_and_one_beside_it_is_not() {
     let left = workspace.mounts()[0].overlay().unwrap().changes().await.unwrap();
     assert!(left.len() == 2 && left.iter().all(|it| it.flaw == Some(Flaw::Unfinished)), "{left:?}");
 
-    printed(&workspace, "open('a', 'a').write(' and finished')").await;
+    for (language, edit) in [
+        (Language::Python, "open('a', 'a').write(' more')"),
+        (Language::Python, "text = open('a').read(); open('a', 'w').write(text.upper())"),
+        (Language::Shell, "sed -i s/MORE/less/ a && mv a b && mv b a"),
+    ] {
+        assert!(workspace.eval(language, EvalArgs::new(edit)).await.unwrap().success());
+        workspace.commit().await.unwrap();
+        assert_eq!(project.read("a").unwrap(), b"old", "{edit}");
+    }
+    workspace
+        .eval(Language::Shell, EvalArgs::new("echo written anew, and longer > a"))
+        .await
+        .unwrap();
     workspace.commit().await.unwrap();
-    assert_eq!(project.read("a").unwrap(), b"buffered and finished");
+    assert_eq!(project.read("a").unwrap(), b"written anew, and longer\n");
     assert!(project.read("d/half").is_err());
 }
 

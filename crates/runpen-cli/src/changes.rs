@@ -50,7 +50,7 @@ pub(crate) async fn run(command: Changes, just_finished: &[String]) -> Result<i3
             return Err(Failure::usage("nothing was discarded: name the change set to discard"));
         }
         Changes::Discard(which) => {
-            let set = open(&store, which.id).await?;
+            let set = open_to_change(&store, which.id).await?;
             set.discard()
                 .await
                 .map_err(|error| Failure::internal(format!("cannot discard: {error}")))?;
@@ -73,6 +73,28 @@ async fn open(store: &ChangeStore, id: Option<String>) -> Result<ChangeSet> {
         StoreError::NotFound(_) => Failure::usage(format!("{error} (see `runpen changes list`)")),
         _ => Failure::internal(error),
     })
+}
+
+/// Like [`open`], for a step that cannot be taken back. Inside one set's folder, the newest set
+/// is not taken for the one that was meant if it is for another folder.
+async fn open_to_change(store: &ChangeStore, id: Option<String>) -> Result<ChangeSet> {
+    let is_named = id.is_some();
+    let set = open(store, id).await?;
+    let here = std::env::current_dir().unwrap_or_default();
+    let is_for_here = |set: &ChangeSet| set.mounts.iter().any(|it| here.starts_with(folder(it)));
+    if is_named || is_for_here(&set) {
+        return Ok(set);
+    }
+    for id in store.ids().map_err(Failure::internal)? {
+        if store.open(&id).await.is_ok_and(|other| is_for_here(&other)) {
+            return Err(Failure::usage(format!(
+                "name the change set: {id} is for this folder, but the newest is {}, with {}",
+                set.id,
+                summary(&set)
+            )));
+        }
+    }
+    Ok(set)
 }
 
 async fn list(store: &ChangeStore, as_json: bool) -> Result<()> {
@@ -129,7 +151,7 @@ async fn show(set: &ChangeSet) -> Result<()> {
 }
 
 async fn apply(store: &ChangeStore, Apply { which, unfinished, force, keep }: Apply) -> Result<()> {
-    let set = open(store, which.id).await?;
+    let set = open_to_change(store, which.id).await?;
     let mut options = ApplyOptions::default().unfinished(unfinished).force(force);
     for path in &keep {
         options = options.keep(changed_path(&set, path)?);
@@ -138,6 +160,10 @@ async fn apply(store: &ChangeStore, Apply { which, unfinished, force, keep }: Ap
     on_signal()?;
     set.apply(options).await.map_err(|error| {
         let advice = match error {
+            CommitError::Conflict(_) if force => ". Move them aside, or add --keep PATH",
+            CommitError::Store(StoreError::NoFolder { .. }) => {
+                ". If it has moved, link its old path to it"
+            }
             CommitError::Conflict(_) | CommitError::Incomplete(_) => {
                 ". Add --keep PATH to leave one as it is, or --force to overwrite them"
             }
@@ -146,16 +172,22 @@ async fn apply(store: &ChangeStore, Apply { which, unfinished, force, keep }: Ap
         Failure::internal(format!("cannot apply {}: {error}{advice}", set.id))
     })?;
 
-    let left_out =
-        changes(&set).filter(|(_, change)| change.flaw == Some(Flaw::Unfinished)).count();
-    if unfinished || left_out == 0 {
-        say(format!("applied {}: {}", set.id, summary(&set)));
+    let id = &set.id;
+    let Ok(rest) = store.open(id).await else {
+        say(format!("applied {id}: {}", summary(&set)));
         return Ok(());
-    }
+    };
+    let (all, left) = (changes(&set).count(), changes(&rest).count());
+    let is_unfinished = changes(&rest).any(|(_, change)| change.flaw == Some(Flaw::Unfinished));
+    let advice = match is_unfinished && !unfinished {
+        true => format!(
+            "A call did not finish: `runpen changes apply {id} --unfinished` applies its work"
+        ),
+        false => format!("`runpen changes discard {id}` drops the rest"),
+    };
     say(format!(
-        "applied {} but for {left_out} of its {} changes, whose call did not finish. They are still saved: add --unfinished to apply them",
-        set.id,
-        changes(&set).count(),
+        "applied {} of the {all} changes of {id}, and {left} stay saved. {advice}",
+        all.saturating_sub(left)
     ));
     Ok(())
 }

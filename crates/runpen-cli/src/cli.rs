@@ -125,10 +125,11 @@ pub(crate) struct Which {
 pub(crate) struct Apply {
     #[command(flatten)]
     pub(crate) which: Which,
-    /// Leave this file or folder as it is, and drop the changes to it; repeatable
+    /// Leave this file or folder as it is; the changes to it stay saved; repeatable
     #[arg(long, value_name = "PATH")]
     pub(crate) keep: Vec<PathBuf>,
-    /// Overwrite your version of each file that conflicts, and apply incomplete files
+    /// Overwrite your version of each file that conflicts, and apply incomplete files. A new file
+    /// of yours in a removed folder stays
     #[arg(long)]
     pub(crate) force: bool,
     /// Apply the changes of calls that were cut off too

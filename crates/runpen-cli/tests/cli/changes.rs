@@ -163,3 +163,14 @@ fn both_umasks_apply_to_new_files_and_neither_to_old_ones() {
         assert_eq!([mode("w/d"), mode("w/d/f"), mode("w/a.txt")], [0o700, 0o600, before]);
     }
 }
+
+#[test]
+fn inside_one_sets_folder_a_newer_set_of_another_must_be_named() {
+    let home = Home::new();
+    std::fs::create_dir(home.path().join("other")).unwrap();
+    edit(&home, "open('mine', 'w').close()");
+    home.run("run --mount other:/w:overlay --lang bash -c 'touch theirs'");
+    let ran = home.shell("cd w && exec \"$0\" changes apply");
+    assert!(ran.code == 2 && ran.stderr.contains("is for this folder"), "{ran:?}");
+    assert!(!home.path().join("other/theirs").exists());
+}

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Dispatch, Files, Scope};
-use crate::fs::{Author, Call, Errno, FsResult, Mount, MountPoint};
+use crate::fs::{Author, Call, Errno, FsResult, Identity, Mount, MountPoint};
 use crate::{Collect, Limit, Limits};
 
 /// What a new entry is assumed to take in a tree that is held in memory.
@@ -141,6 +141,10 @@ struct ScopeAuthor {
 impl Author for ScopeAuthor {
     fn call(&self) -> Option<Call> {
         self.scope.call()
+    }
+
+    fn identity(&self) -> Identity {
+        self.scope.identity()
     }
 
     fn check_room(&self, bytes: u64) -> FsResult<()> {

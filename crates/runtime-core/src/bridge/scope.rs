@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 use super::descriptors::Descriptors;
 use super::handles::Table;
 use super::quota::Usage;
-use crate::fs::{Call, MemoryMount, Mode, MountPoint, Resolver, RunningCall};
+use crate::fs::{Call, Identity, MemoryMount, Mode, MountPoint, Resolver, RunningCall};
 use crate::{Collect, Limit, Limits};
 
 /// The scratch tree, open handles, quotas and rights of one run, session or shell line. Made by
@@ -64,6 +64,10 @@ impl Scope {
             (!current.as_ref().is_some_and(Call::is_running)).then(RunningCall::default)?;
         *current = Some(running.call());
         Some(running)
+    }
+
+    pub(super) fn identity(&self) -> Identity {
+        Identity(Arc::<Owned>::downgrade(&self.0))
     }
 
     pub(super) fn call(&self) -> Option<Call> {

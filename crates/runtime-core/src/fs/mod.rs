@@ -23,7 +23,7 @@ pub use locks::LockKind;
 pub use memory::MemoryMount;
 pub use mount::{Attributes, DirEntry, FileKind, Metadata, Mount, MountFile, OpenOptions};
 pub use overlay::Overlay;
-pub(crate) use overlay::{Author, Call, Group, RunningCall};
+pub(crate) use overlay::{Author, Call, Group, Identity, RunningCall};
 pub use resolver::{Mode, MountPoint, Resolver};
 pub use store::{ApplyOptions, ChangeSet, ChangeStore, Recovery, SavedMount, StoreError};
 pub use time::{nanos_of, time_from_nanos};

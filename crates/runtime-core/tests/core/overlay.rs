@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -198,4 +199,47 @@ proptest::proptest! {
         });
         assert_eq!(fs::read_to_string(root.path().join("a"))?, new);
     }
+}
+
+#[tokio::test]
+async fn a_read_by_another_guest_does_not_excuse_leaving_the_hosts_edit_out() {
+    for by_rename in [false, true] {
+        for (written, conflicts) in
+            [("G\n1\n2\n", true), ("1\n2\n", true), ("G\n1\n2\nmine\n", false)]
+        {
+            let (root, workspace) = fixture(Limits::default());
+            fs::write(root.path().join("a"), "1\n2\n").unwrap();
+            let writer = workspace.files();
+            writer.read_file("/w/a").await.unwrap();
+            if by_rename {
+                writer.write_file("/w/draft", written.as_bytes()).await.unwrap();
+            }
+            fs::write(root.path().join("a"), "1\n2\nmine\n").unwrap();
+            let other = workspace.files();
+            other.read_file("/w/a").await.unwrap();
+            match by_rename {
+                true => other.rename("/w/draft", "/w/a").await.unwrap(),
+                false => writer.write_file("/w/a", written.as_bytes()).await.unwrap(),
+            }
+            assert_eq!(workspace.commit().await.is_err(), conflicts, "{by_rename} {written}");
+            let expected = if conflicts { "1\n2\nmine\n" } else { written };
+            assert_eq!(fs::read_to_string(root.path().join("a")).unwrap(), expected);
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_edit_that_hides_its_time_conflicts_even_in_a_file_too_large_to_keep() {
+    let (root, workspace) = fixture(Limits::default());
+    let mut file = fs::File::create(root.path().join("large")).unwrap();
+    file.set_len(33 << 20).unwrap();
+    let before = file.metadata().unwrap();
+    workspace.files().open("/w/large", OpenOptions::WRITE).await.unwrap();
+    // The kernel's clock for files may tick only every few milliseconds.
+    let changed = |found: &fs::Metadata| (found.ctime(), found.ctime_nsec());
+    while changed(&file.metadata().unwrap()) == changed(&before) {
+        file.write_all(b"x").unwrap();
+        file.set_modified(before.modified().unwrap()).unwrap();
+    }
+    assert!(matches!(workspace.commit().await, Err(CommitError::Conflict(_))));
 }

@@ -101,6 +101,9 @@ struct World {
     edited: BTreeSet<PathBuf>,
     /// Those of them that the host edited too.
     merged: BTreeSet<PathBuf>,
+    /// The files that the host has ever edited. A file that was written before such an edit was
+    /// read cannot be moved over one without a conflict.
+    host_edited: BTreeSet<PathBuf>,
 }
 
 impl World {
@@ -127,6 +130,7 @@ impl World {
             reshaped,
             edited,
             merged,
+            host_edited: BTreeSet::new(),
         }
     }
 
@@ -155,6 +159,7 @@ impl World {
         let text = with_line(&fs::read_to_string(&file).unwrap(), HOST_LINE, self.serial);
         fs::write(file, text).unwrap();
         self.edit_plain(path, HOST_LINE);
+        self.host_edited.insert(path.into());
         if self.edited.contains(path) {
             self.merged.insert(path.into());
         }
@@ -246,7 +251,7 @@ impl World {
                 let ours = async { files.remove_file(path).await.or(files.remove_dir(path).await) };
                 self.reshape(&[path.as_ref()], plain, ours).await;
             }
-            Step::Move(from, to) => {
+            Step::Move(from, to) if !self.host_edited.contains(Path::new(to)) => {
                 let plain = || fs::rename(at(from), at(to));
                 self.reshape(&[from.as_ref(), to.as_ref()], plain, files.rename(from, to)).await;
             }

@@ -168,9 +168,29 @@ async fn a_conflict_can_be_settled_either_way() {
             .unwrap();
         assert_eq!(fs::read_to_string(file).unwrap(), expected);
         assert_eq!(fs::read(project.folder.path().join("b")).unwrap(), b"ours\n");
+        if keep {
+            let rest = project.store.open(&id).await.unwrap();
+            assert_eq!(rest.mounts[0].changes.len(), 1);
+            rest.discard().await.unwrap();
+        }
         assert_eq!(workspace.save_changes().await.unwrap(), None);
         assert_eq!(workspace.files().read_file("/w/a").await.unwrap(), expected.as_bytes());
     }
+}
+
+#[tokio::test]
+async fn keeping_the_target_of_a_move_keeps_its_source() {
+    let project = Project::new();
+    let workspace = project.workspace(project.disk(), Mode::Overlay);
+    workspace.files().rename("/w/d", "/w/target").await.unwrap();
+    let id = workspace.save_changes().await.unwrap().unwrap();
+    let target = project.folder.path().canonicalize().unwrap().join("target");
+    fs::write(&target, "mine").unwrap();
+    project.apply(&id, ApplyOptions::default().keep(&target)).await.unwrap();
+    assert_eq!(fs::read(project.folder.path().join("d/e/f")).unwrap(), b"d/e/f\n");
+    fs::remove_file(&target).unwrap();
+    project.apply(&id, ApplyOptions::default()).await.unwrap();
+    assert_eq!(fs::read(target.join("e/f")).unwrap(), b"d/e/f\n");
 }
 
 #[tokio::test]
@@ -232,10 +252,6 @@ async fn version_1_opens_and_a_later_version_is_named() {
     let workspace = project.workspace(project.disk(), Mode::Overlay);
     change_everything(&workspace).await;
     let expected = workspace.mounts()[0].overlay().unwrap().diff().await.unwrap();
-    if std::env::var("FIX").is_ok() {
-        let id = workspace.save_changes().await.unwrap().unwrap();
-        fs::copy(project.log(&id), "tests/core/version-1.changes").unwrap();
-    }
     assert_eq!(patch_of(VERSION_1).await.unwrap(), expected);
 
     let mut later = VERSION_1.to_vec();

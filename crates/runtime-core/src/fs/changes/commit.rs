@@ -25,7 +25,7 @@ pub enum CommitError {
     #[error("nothing was written, because a write to these failed, so they may be incomplete: {}", name_some(.0))]
     Incomplete(Vec<PathBuf>),
     /// A program of the host has these SQLite files open.
-    #[error("nothing was written, because another program has these databases open, or left a log beside them: {}", name_some(.0))]
+    #[error("nothing was written, because these databases are in use, or have a log that was left behind (close every connection, or open and close each once): {}", name_some(.0))]
     InUse(Vec<PathBuf>),
     /// What the guest went on to write would be lost.
     #[error("nothing was written, because a guest has a file open for writing")]

@@ -17,6 +17,8 @@ pub(in crate::fs) struct Item {
     pub(in crate::fs) mode: u32,
     /// The mode is a new entry's default, which the umask of whoever commits narrows.
     pub(in crate::fs) default_mode: bool,
+    /// For a base: the change may instead rest on a later version, and leave part of it out on purpose.
+    pub(in crate::fs) uncertain: bool,
     pub(in crate::fs) modified: SystemTime,
     /// A file's bytes or a link's target, if they are held.
     pub(in crate::fs) content: Option<Content>,
@@ -24,10 +26,29 @@ pub(in crate::fs) struct Item {
     pub(in crate::fs) source: Option<Source>,
 }
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub(in crate::fs) struct Source {
     pub(in crate::fs) path: PathBuf,
     pub(in crate::fs) stamp: Stamp,
+    /// Its status change time, which tells of an edit that hid its modification time.
+    pub(in crate::fs) changed: SystemTime,
+}
+
+impl Source {
+    pub(in crate::fs) fn of(path: &Path, found: &Metadata) -> Self {
+        Self { path: path.into(), stamp: Stamp::of(found), changed: found.changed }
+    }
+
+    /// A source that no file matches.
+    pub(in crate::fs) fn unknown(path: &Path) -> Self {
+        Self { path: path.into(), stamp: Stamp::default(), changed: SystemTime::UNIX_EPOCH }
+    }
+}
+
+impl PartialEq for Source {
+    fn eq(&self, other: &Self) -> bool {
+        self.path == other.path && self.stamp == other.stamp
+    }
 }
 
 /// Tells whether a file is still the same without reading it. The status change time is no part
@@ -49,7 +70,15 @@ impl Item {
     /// An entry that a guest has just made.
     pub(in crate::fs) fn new(kind: FileKind, mode: u32, content: &[u8]) -> Self {
         let content = (kind != FileKind::Dir).then(|| content.into());
-        Self { kind, mode, default_mode: true, modified: SystemTime::now(), content, source: None }
+        Self {
+            kind,
+            mode,
+            default_mode: true,
+            uncertain: false,
+            modified: SystemTime::now(),
+            content,
+            source: None,
+        }
     }
 
     /// The entry of the tree below that `found` describes, without its content.
@@ -58,9 +87,10 @@ impl Item {
             kind: found.kind,
             mode: found.mode,
             default_mode: false,
+            uncertain: false,
             modified: found.modified,
             content: None,
-            source: Some(Source { path: path.into(), stamp: Stamp::of(found) }),
+            source: Some(Source::of(path, found)),
         }
     }
 
@@ -86,7 +116,7 @@ impl Item {
 
     /// This version, once it is at `path` in the tree below.
     pub(in crate::fs) fn landed_at(&self, path: &Path) -> Self {
-        let source = Source { path: path.into(), stamp: self.stamp().unwrap_or_default() };
+        let source = Source { stamp: self.stamp().unwrap_or_default(), ..Source::unknown(path) };
         Self { source: self.content.is_none().then_some(source), ..self.clone() }
     }
 
@@ -111,7 +141,7 @@ impl Item {
         &self,
         lower: &dyn Mount,
     ) -> FsResult<Option<Box<dyn MountFile>>> {
-        let Some(Source { path, stamp }) = &self.source else { return Ok(None) };
+        let Some(Source { path, stamp, .. }) = &self.source else { return Ok(None) };
         let found = absent_as_none(lower.stat(path).await)?;
         if !found.is_some_and(|found| found.kind == FileKind::File && Stamp::of(&found) == *stamp) {
             return Ok(None);

@@ -84,12 +84,16 @@ async fn resolve_content(
         mode if mode == found.mode || found.kind == FileKind::Symlink => Resolution::Landed,
         mode => Resolution::SetMode(mode),
     };
-    let content_kept = found.kind == new.kind && base.is_some_and(|base| base.same_content(&new));
+    let content_kept = found.kind == new.kind
+        && base.is_some_and(|base| !base.uncertain && base.same_content(&new));
     if content_kept || new.is_at(lower, path, found).await? {
         return Ok(only_the_mode);
-    } else if is_at(base, lower, path, found).await? {
+    } else if is_at(base, lower, path, found).await?
+        && !base.is_some_and(|it| was_touched(it, found))
+    {
         return Ok(Resolution::Put(Some(new)));
     }
+    let uncertain = base.is_some_and(|base| base.uncertain);
     let file_content = |item: &Item| item.content.clone().filter(|_| item.kind == FileKind::File);
     let (Some(base), Some(ours)) = (base.and_then(file_content), file_content(&new)) else {
         return Ok(Resolution::Conflict);
@@ -99,9 +103,11 @@ async fn resolve_content(
     }
     let file = lower.open(path, OpenOptions::READ).await?;
     let theirs = Content::read_from(&*file, found.size).await?;
-    let sides = [base, ours, theirs.clone()];
+    let sides = [base, ours.clone(), theirs.clone()];
     Ok(match offload(move || merge_text(sides.map(|side| side.to_vec()))).await {
         None => Resolution::Conflict,
+        // The guest has left out an edit of the host's that it may have seen.
+        Some(merged) if uncertain && merged != ours => Resolution::Conflict,
         Some(merged) if merged == theirs => only_the_mode,
         Some(merged) => {
             let content = Some(merged);
@@ -113,6 +119,14 @@ async fn resolve_content(
             }))
         }
     })
+}
+
+/// Whether a base that was not kept has had any change at all. Only a base that is about to be
+/// overwritten is held to this, since a new hard link counts too.
+fn was_touched(base: &Item, found: &Metadata) -> bool {
+    let known = base.source.as_ref().map(|source| source.changed);
+    let known = known.filter(|time| base.content.is_none() && *time != SystemTime::UNIX_EPOCH);
+    !base.is_dir() && known.is_some_and(|time| time != found.changed)
 }
 
 async fn is_at(

@@ -58,7 +58,7 @@ impl ChangeKind {
     }
 }
 
-/// Why a [`Change`] may not be what the guest meant. Writing the file again clears it.
+/// Why a [`Change`] may not be what the guest meant. Writing the file anew clears it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Flaw {
@@ -95,7 +95,8 @@ pub(super) struct Edit {
 
 impl Edit {
     pub(super) fn changes_anything(&self) -> bool {
-        !Item::same(self.base.as_deref(), self.new.as_ref())
+        self.base.as_ref().is_some_and(|base| base.uncertain)
+            || !Item::same(self.base.as_deref(), self.new.as_ref())
     }
 }
 

@@ -1,6 +1,7 @@
 //! Who makes a change, so that the work of a call that was cut off can be told from the rest.
 
-use std::sync::{Arc, OnceLock};
+use std::any::Any;
+use std::sync::{Arc, OnceLock, Weak};
 
 use crate::fs::FsResult;
 
@@ -9,8 +10,26 @@ pub(crate) trait Author: Send + Sync {
     /// The call that is running, or that ran last. `None` is the host, whose every write is whole.
     fn call(&self) -> Option<Call>;
 
+    fn identity(&self) -> Identity;
+
     /// Fails unless the limit on memory has room for this many more bytes.
     fn check_room(&self, bytes: u64) -> FsResult<()>;
+}
+
+/// Tells one author from another, and does not keep it alive.
+#[derive(Clone)]
+pub(crate) struct Identity(pub(crate) Weak<dyn Any + Send + Sync>);
+
+impl Identity {
+    pub(super) fn is_alive(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+}
+
+impl PartialEq for Identity {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.ptr_eq(&other.0)
+    }
 }
 
 /// One run, or one call of a session. Clones are the same call.

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::seen::Provenance;
 use super::tree::Tree;
 use crate::fs::changes::{Item, Source, absent_as_none};
 use crate::fs::content::Content;
@@ -76,6 +77,7 @@ impl Tree {
         path: &Path,
         intent: Intent,
         via: Option<&dyn MountFile>,
+        provenance: &Provenance,
     ) -> FsResult<()> {
         self.pull(path).await?;
         let entry = &self.entries[path];
@@ -94,7 +96,8 @@ impl Tree {
         };
         let content = self.read_base(path, &found, intent, via).await?;
         let now = Item { content, ..Item::below(path, &found) };
-        let mut base = self.seen_instead(path, &now, intent).unwrap_or_else(|| now.clone());
+        let mut base =
+            self.seen_instead(path, &now, intent, provenance).unwrap_or_else(|| now.clone());
 
         let mut state = node.state();
         let Metadata { mode, modified, .. } = state.over(found, Some(&old_base));
@@ -105,12 +108,18 @@ impl Tree {
         Ok(())
     }
 
-    /// The version that guests last read, if the host has changed the file since and the change
-    /// may rest on that reading.
-    fn seen_instead(&self, path: &Path, now: &Item, intent: Intent) -> Option<Item> {
-        let seen = self.seen.lock();
-        let seen = seen.get(path).filter(|_| matches!(intent, Intent::Remove | Intent::Write))?;
-        (!seen.same_content(now)).then(|| seen.clone())
+    /// The version that a guest read, if the host has changed the file since and the change may
+    /// rest on that reading.
+    fn seen_instead(
+        &self,
+        path: &Path,
+        now: &Item,
+        intent: Intent,
+        provenance: &Provenance,
+    ) -> Option<Item> {
+        let rests_on_reading = matches!(intent, Intent::Remove | Intent::Write);
+        let seen = rests_on_reading.then(|| self.seen.lock().base_of(path, provenance))??;
+        (!seen.same_content(now)).then_some(seen)
     }
 
     /// A removed file is about to get a successor, which can be merged only with its content.

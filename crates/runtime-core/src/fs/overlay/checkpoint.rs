@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use tokio::sync::MutexGuard;
 
 use super::Call;
+use super::node::Flaws;
 use super::tree::{Layer, Tree};
 use crate::fs::FileKind;
 use crate::fs::changes::{
@@ -50,12 +51,12 @@ impl Tree {
         if let Some(calls) = self.touched.get(path) {
             if calls.last() == call {
                 return;
-            } else if calls.iter().all(Call::has_finished) {
-                self.snapshot_finished(path);
+            } else if !calls.iter().any(Call::is_running) {
+                self.snapshot_ended(path);
             }
         }
         let calls = self.touched.entry(path.into()).or_default();
-        // A call that writes what an earlier one left half done takes it over.
+        // What a call that was cut off left in a file is remembered by that file.
         calls.retain(|other| !other.was_cut_off() && Some(other) != call);
         if calls.iter().all(Call::has_finished) {
             calls.clear();
@@ -69,15 +70,11 @@ impl Tree {
         for (path, calls) in &self.touched {
             let running = calls.iter().filter(|call| call.is_running()).count();
             if calls.is_empty() || running < calls.len() {
-                ended.push((path.clone(), calls.iter().all(Call::has_finished), running > 0));
+                ended.push((path.clone(), running > 0));
             }
         }
-        for (path, finished, still_written) in ended {
-            if finished {
-                self.snapshot_finished(&path);
-            } else {
-                self.snapshot_unfinished(&path);
-            }
+        for (path, still_written) in ended {
+            self.snapshot_ended(&path);
             if still_written {
                 continue;
             }
@@ -90,13 +87,26 @@ impl Tree {
         flaws
     }
 
+    /// Takes a snapshot of a touched path, one of whose calls has ended.
+    fn snapshot_ended(&mut self, path: &Path) {
+        let calls = &self.touched[path];
+        let mut finished = calls.iter().all(Call::has_finished);
+        if let Some(node) = self.node(path) {
+            let mut state = node.state();
+            let is_written = state.item.kind == FileKind::File && state.item.source.is_none();
+            state.flaws.cut_off |= is_written && calls.iter().any(Call::was_cut_off);
+            finished &= !state.flaws.cut_off;
+        }
+        if finished { self.snapshot_finished(path) } else { self.snapshot_unfinished(path) }
+    }
+
     fn snapshot(&self, path: &Path) -> Option<Edit> {
         let entry = self.entries.get(path)?;
         let state = entry.node.as_ref().map(|node| node.state());
         Some(Edit {
             base: entry.base.clone(),
             new: state.as_ref().map(|state| state.item.clone()),
-            write_failed: state.is_some_and(|state| state.write_failed),
+            write_failed: state.is_some_and(|state| state.flaws.write_failed),
         })
     }
 
@@ -126,6 +136,9 @@ impl Tree {
             None => edit.changes_anything(),
         };
         let unfinished = self.snapshot(path).filter(differs).map(Arc::new);
+        if let Some(node) = self.node(path).filter(|_| unfinished.is_none()) {
+            node.state().flaws.cut_off = false;
+        }
         self.set_versions(path, Versions { finished, unfinished });
     }
 
@@ -193,6 +206,7 @@ impl Tree {
             let mut state = node.state();
             if last.new.as_ref().is_some_and(|new| new.same_content(&state.item)) {
                 state.item.source.clone_from(&base.source);
+                state.flaws = Flaws::default();
             }
         }
         self.prunable.insert(path.into());
@@ -200,18 +214,18 @@ impl Tree {
 
     /// Guests know the file as they wrote it, though a merge may have made it something else.
     async fn note_as_seen(&mut self, path: &Path, new: Option<&Item>) {
+        self.seen.lock().forget(path);
         let Some(new) = new.filter(|new| new.kind == FileKind::File && new.content.is_some())
         else {
-            return self.seen.lock().forget(path);
+            return;
         };
-        let stamp = match self.lower.stat(path).await {
+        let source = match self.lower.stat(path).await {
             Ok(found) if new.is_at(&*self.lower, path, &found).await == Ok(true) => {
-                Stamp::of(&found)
+                Source::of(path, &found)
             }
-            _ => Stamp::default(),
+            _ => Source::unknown(path),
         };
-        let source = Some(Source { path: path.into(), stamp });
-        self.seen.lock().note(path, Item { source, ..new.clone() });
+        self.seen.lock().note(path, Item { source: Some(source), ..new.clone() }, None);
     }
 
     /// Frees what the entries that change nothing hold, so that guests see the host's edits again.
@@ -238,7 +252,7 @@ impl Tree {
             if base.is_dir() || (was_touched && (!has_handles || state.follows_lower())) {
                 let base = Item { content: None, ..Item::clone(&base) }.landed_at(path);
                 state.item = Item { modified: state.item.modified, ..base.clone() };
-                state.write_failed = false;
+                state.flaws = Flaws::default();
                 state.charge.set(0);
                 entry.base = Some(Arc::new(base));
                 entry.base_charge.set(0);

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use super::base::Intent;
-use super::node::Node;
+use super::node::{Flaws, Node, State};
 use super::tree::Tree;
 use super::view::View;
 use super::{Call, seen};
@@ -33,6 +33,8 @@ pub(super) struct OverlayFile {
     /// The call that opened this or wrote last.
     call: Mutex<Option<Call>>,
     has_read: AtomicBool,
+    /// A stretch that this has written all of. `None` once a write through it has failed.
+    written: Mutex<Option<Range<u64>>>,
 }
 
 impl OverlayFile {
@@ -53,13 +55,13 @@ impl OverlayFile {
             lower_for_locks: OnceCell::new(),
             options,
             has_read: false.into(),
+            written: Mutex::new(Some(0..0)),
         }
     }
 
     pub(super) async fn resize(&self, tree: &mut Tree, size: u64) -> FsResult<()> {
         self.change(tree, size, |_| size, |content| content.set_len(size)).await?;
-        // What comes next replaces all that a failed write left.
-        self.node.state().write_failed &= size > 0;
+        self.note_written(0..0);
         Ok(())
     }
 
@@ -68,7 +70,25 @@ impl OverlayFile {
         let mut tree = self.view.layer.tree.lock().await;
         let new_size = |size| offset.unwrap_or(size).saturating_add(data.len() as u64).max(size);
         let write = |content: &mut Content| content.write_at(data, offset.unwrap_or(content.len()));
-        self.change(&mut tree, u64::MAX, new_size, write).await
+        let end = self.change(&mut tree, u64::MAX, new_size, write).await?;
+        if let Some(offset) = offset {
+            self.note_written(offset..end);
+        }
+        Ok(end)
+    }
+
+    /// A file that this handle has written all of is no longer what an earlier writer left.
+    fn note_written(&self, range: Range<u64>) {
+        let Some(written) = &mut *self.written.lock() else { return };
+        if range.start <= written.end && written.start <= range.end {
+            *written = written.start.min(range.start)..written.end.max(range.end);
+        } else if !range.is_empty() {
+            *written = range;
+        }
+        let mut state = self.node.state();
+        if state.flaws.any() && written.start == 0 && written.end >= state.item.size() {
+            state.flaws = state.flaws.passed_on_by(self.view.call().as_ref());
+        }
     }
 
     /// Does `edit`, which keeps the first `kept` bytes and gives the file its `new_size`.
@@ -80,6 +100,9 @@ impl OverlayFile {
         edit: impl FnOnce(&mut Content) -> FsResult<T>,
     ) -> FsResult<T> {
         let copy = self.make_room(tree, kept, new_size).await;
+        if copy.is_err() {
+            *self.written.lock() = None;
+        }
         let is_written = self.node.state().item.source.is_none();
         if copy.is_ok() || is_written {
             self.touch(tree);
@@ -94,7 +117,7 @@ impl OverlayFile {
             state.mark_modified();
             done
         });
-        state.write_failed |= done.is_err() && state.item.source.is_none();
+        state.flaws.write_failed |= done.is_err() && state.item.source.is_none();
         done
     }
 
@@ -115,7 +138,7 @@ impl OverlayFile {
             (state.path.clone(), state.follows_lower())
         };
         if let Some(path) = path.as_ref().filter(|_| follows) {
-            tree.prepare(path, intent, via).await?;
+            tree.prepare(path, intent, via, &self.view.provenance()).await?;
             if tree.node(path).is_none_or(|node| !Arc::ptr_eq(node, &self.node)) {
                 // The host has removed it.
                 self.node.state().path = None;
@@ -165,7 +188,7 @@ impl OverlayFile {
             let fits = found.size <= seen::MAX_FILE_BYTES;
             let content = whole.filter(|bytes| fits && bytes.len() as u64 == found.size);
             let item = Item { content: content.map(Content::from), ..Item::below(path, &found) };
-            self.view.layer.seen.lock().note(path, item);
+            self.view.layer.seen.lock().note(path, item, self.view.identity());
         }
         Ok(())
     }
@@ -208,7 +231,12 @@ impl MountFile for OverlayFile {
     }
 
     async fn read_at(&self, buffer: &mut [u8], offset: u64) -> FsResult<usize> {
-        if let Some(content) = &self.node.state().item.content {
+        if let State { item: Item { content: Some(content), .. }, flaws, .. } =
+            &mut *self.node.state()
+        {
+            if flaws.any() {
+                flaws.note_read(self.view.call());
+            }
             return Ok(content.read_at(buffer, offset));
         }
         let lower = self.lower.as_deref().ok_or(Errno::ESTALE)?;
@@ -270,18 +298,17 @@ impl MountFile for OverlayFile {
         }
     }
 
-    /// A guest that syncs a file says that it is whole, as SQLite does with each transaction.
+    /// SQLite syncs a database once it is whole, having rolled back what was left half done.
     async fn sync(&self) -> FsResult<()> {
-        let was_cut_off = self.call.lock().take_if(|call| call.was_cut_off()).is_some();
-        let is_mended = {
-            let state = &mut *self.node.state();
-            // SQLite rolls a failed write back. Other programs may sync what is left.
-            let rolled_back = state.write_failed && sqlite::is_database(&state.item);
-            state.write_failed &= !rolled_back;
-            (was_cut_off || rolled_back) && state.item.source.is_none()
+        let is_flawed_database = {
+            let state = self.node.state();
+            state.flaws.any() && sqlite::is_database(&state.item)
         };
-        if is_mended {
-            self.touch(&mut *self.view.layer.tree.lock().await);
+        if is_flawed_database {
+            let mut tree = self.view.layer.tree.lock().await;
+            *self.call.lock() = None;
+            self.touch(&mut tree);
+            self.node.state().flaws = Flaws::default();
         }
         Ok(())
     }

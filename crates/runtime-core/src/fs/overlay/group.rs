@@ -168,7 +168,10 @@ impl Group {
             (failed, "a write to these failed and they may be incomplete, so a commit is refused"),
         ];
         let tell = |(paths, why): (Vec<_>, _)| {
-            format!("{why} until they are written again: {}", name_some(&paths))
+            format!(
+                "{why} until they are written anew, without being read first: {}",
+                name_some(&paths)
+            )
         };
         notices.into_iter().filter(|(paths, _)| !paths.is_empty()).map(tell).collect()
     }

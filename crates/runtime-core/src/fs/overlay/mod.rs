@@ -22,7 +22,7 @@ mod view;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use author::{Author, Call, RunningCall};
+pub(crate) use author::{Author, Call, Identity, RunningCall};
 pub(crate) use group::Group;
 use tree::Layer;
 use view::View;

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::Call;
 use crate::fs::changes::Item;
 use crate::fs::locks::LockTable;
 use crate::fs::{Attributes, FileKind, Metadata};
@@ -22,12 +23,45 @@ pub(super) struct State {
     pub(super) item: Item,
     /// `None` once it has been removed.
     pub(super) path: Option<PathBuf>,
-    pub(super) write_failed: bool,
+    pub(super) flaws: Flaws,
     /// For the content, once a guest has written it.
     pub(super) charge: Charge,
     pub(super) inode: u64,
     accessed: SystemTime,
     pub(super) changed: SystemTime,
+}
+
+/// Why a file may be a fragment. They last until it is written anew.
+#[derive(Default)]
+pub(super) struct Flaws {
+    pub(super) cut_off: bool,
+    pub(super) write_failed: bool,
+    /// The last call that read the file while it had a flaw.
+    reader: Option<Call>,
+}
+
+impl Flaws {
+    pub(super) fn any(&self) -> bool {
+        self.cut_off || self.write_failed
+    }
+
+    pub(super) fn note_read(&mut self, call: Option<Call>) {
+        self.reader = call;
+    }
+
+    /// The flaws of what `call` puts in this file's place: these if it has read the fragment, as
+    /// `sed -i` does, and otherwise none.
+    pub(super) fn passed_on_by(&self, call: Option<&Call>) -> Self {
+        match self.reader.is_some() && self.reader.as_ref() == call {
+            true => Self { reader: self.reader.clone(), ..*self },
+            false => Self::default(),
+        }
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        self.cut_off |= other.cut_off;
+        self.write_failed |= other.write_failed;
+    }
 }
 
 impl Node {
@@ -53,7 +87,7 @@ impl Node {
     fn with(path: &Path, item: Item, found: &Metadata, charge: Charge) -> Arc<Self> {
         let Metadata { inode, accessed, changed, .. } = *found;
         let path = Some(path.into());
-        let state = State { item, path, write_failed: false, charge, inode, accessed, changed };
+        let state = State { item, path, flaws: Flaws::default(), charge, inode, accessed, changed };
         Arc::new(Self { state: Mutex::new(state), locks: Arc::default(), writers: 0.into() })
     }
 

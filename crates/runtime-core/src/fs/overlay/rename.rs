@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use super::Call;
 use super::base::Intent;
+use super::seen::Provenance;
 use super::tree::{ENTRY_BYTES, Tree};
 use super::view::{View, check_removable};
 use crate::fs::changes::absent_as_none;
@@ -45,8 +46,13 @@ pub(super) async fn rename(view: &View, from: &Path, to: &Path) -> FsResult<()> 
                 pending.push((from.join(&entry.name), to.join(&entry.name), entry.kind));
             }
         }
-        tree.prepare(&from, Intent::MoveAway, None).await?;
-        tree.prepare(&to, Intent::Write, None).await?;
+        tree.prepare(&from, Intent::MoveAway, None, &view.provenance()).await?;
+        let written = tree.node(&from).and_then(|node| {
+            let state = node.state();
+            state.item.source.is_none().then_some(state.changed)
+        });
+        tree.prepare(&to, Intent::Write, None, &Provenance { written, ..view.provenance() })
+            .await?;
         moves.push((from, to));
     }
 
@@ -68,7 +74,9 @@ fn move_all(tree: &mut Tree, moves: &[(PathBuf, PathBuf)], call: Option<&Call>) 
     // From the inside out, so that no folder that moves is dated by losing or gaining its contents.
     for (from, to) in moves.iter().rev() {
         let Some(node) = tree.node(from).cloned() else { continue };
+        let replaced = tree.node(to).map(|old| old.state().flaws.passed_on_by(call));
         let mut state = node.state();
+        state.flaws.add(replaced.unwrap_or_default());
         state.changed = SystemTime::now();
         if state.item.is_dir() {
             state.item.source = None;

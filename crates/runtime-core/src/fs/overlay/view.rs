@@ -8,8 +8,9 @@ use async_trait::async_trait;
 use super::base::Intent;
 use super::file::OverlayFile;
 use super::node::Node;
+use super::seen::Provenance;
 use super::tree::{ENTRY_BYTES, Layer, Tree};
-use super::{Author, Call};
+use super::{Author, Call, Identity};
 use crate::fs::changes::{Item, absent_as_none};
 use crate::fs::{
     Attributes, DirEntry, Errno, FileKind, FsResult, Metadata, Mount, MountFile, OpenOptions,
@@ -31,6 +32,15 @@ impl View {
         self.author.as_ref()?.call()
     }
 
+    pub(super) fn identity(&self) -> Option<Identity> {
+        Some(self.author.as_ref()?.identity())
+    }
+
+    /// Of content that this author writes now.
+    pub(super) fn provenance(&self) -> Provenance {
+        Provenance { author: self.identity(), written: None }
+    }
+
     pub(super) fn check_room(&self, bytes: u64) -> FsResult<()> {
         self.author.as_ref().map_or(Ok(()), |author| author.check_room(bytes))
     }
@@ -48,7 +58,7 @@ impl View {
             return Err(Errno::EEXIST);
         }
         self.check_place(tree, path).await?;
-        tree.prepare(path, Intent::Write, None).await?;
+        tree.prepare(path, Intent::Write, None, &self.provenance()).await?;
         let node = Node::new(path, item, &tree.held);
         tree.touch(path, self.call().as_ref());
         tree.set_node(path, Some(node.clone()));
@@ -59,7 +69,7 @@ impl View {
         let mut tree = self.layer.tree.lock().await;
         path.parent().ok_or(Errno::EBUSY)?;
         check_removable(&tree, path, &tree.find(path).await?.metadata, as_dir).await?;
-        tree.prepare(path, Intent::Remove, None).await?;
+        tree.prepare(path, Intent::Remove, None, &self.provenance()).await?;
         tree.touch(path, self.call().as_ref());
         tree.set_node(path, None);
         Ok(())

@@ -1,6 +1,7 @@
 //! A saved change set, as any process can review, apply or discard it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::OsString;
 use std::iter::empty;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use super::format::{Record, Selection, StoredMount, StoredVersions, Taken};
 use super::journal::Recovered;
 use super::log::{LOCK_PATIENCE, Log};
 use super::{SetFiles, StoreError, io_error};
-use crate::fs::changes::{self, Edits, Target, Versions};
+use crate::fs::changes::{self, Edits, Item, Target, Versions};
 use crate::fs::{Change, CommitError, DiskMount, MemoryMount, Mount};
 use crate::offload::{run_to_end, run_while_awaited};
 
@@ -49,7 +50,8 @@ pub struct ApplyOptions {
     /// Where a change conflicts, overwrite the host's version. Apply
     /// [incomplete](crate::fs::Flaw::WriteFailed) files too.
     pub force: bool,
-    /// Absolute host paths to leave as they are, with all inside them. Their changes are dropped.
+    /// Absolute host paths to leave as they are, with all inside them and any file that was moved
+    /// there. Their changes stay saved.
     pub keep: Vec<PathBuf>,
 }
 
@@ -188,19 +190,16 @@ impl LockedSet {
         let (mut targets, mut taken, mut nothing_left) = (Vec::new(), Vec::new(), true);
         for (index, mount) in self.mounts.iter().enumerate() {
             let (mut edits, mut leaving) = (BTreeMap::new(), Vec::new());
+            let kept = mount.kept(&selection.kept);
+            let unfinished = selection.unfinished;
             for (path, versions) in &mount.edits {
-                let on_host = mount.label().join(path);
-                let kept = selection.kept.iter().any(|kept| on_host.starts_with(kept));
-                let unfinished = selection.unfinished || kept;
                 let edit = if unfinished { versions.latest() } else { versions.finished.as_ref() };
-                let edit = edit.filter(|_| selection.only.is_none_or(|only| only == index));
+                let is_chosen =
+                    selection.only.is_none_or(|only| only == index) && !kept.contains(&**path);
+                let edit = edit.filter(|_| is_chosen);
                 nothing_left &= edit.is_some() && (unfinished || versions.unfinished.is_none());
-                let Some(edit) = edit else { continue };
-                leaving.push(Taken { path: path.into(), unfinished });
-                // Nor can a folder go that holds what is kept.
-                let holds_kept =
-                    || selection.kept.iter().any(|it| Path::new(it).starts_with(&on_host));
-                if !(kept || (edit.new.is_none() && holds_kept())) {
+                if let Some(edit) = edit {
+                    leaving.push(Taken { path: path.into(), unfinished });
                     edits.insert(path.clone(), edit.clone());
                 }
             }
@@ -226,6 +225,34 @@ struct Loaded {
 impl Loaded {
     fn label(&self) -> &Path {
         self.host.as_ref().unwrap_or(&self.guest)
+    }
+
+    /// The edited paths that stay as they are if `host_paths` do: those inside them, the sources of
+    /// what was moved there, and the folders above either that would go.
+    fn kept(&self, host_paths: &[OsString]) -> HashSet<&Path> {
+        let mut kept = HashSet::new();
+        for (path, versions) in &self.edits {
+            if host_paths.iter().any(|named| self.label().join(path).starts_with(named)) {
+                let edits = versions.finished.iter().chain(&versions.unfinished);
+                let sources =
+                    edits.filter_map(|edit| Some(&*edit.new.as_ref()?.source.as_ref()?.path));
+                kept.extend(sources.chain([&**path]));
+            }
+        }
+        let mut must_exist: Vec<PathBuf> = kept.iter().map(PathBuf::from).collect();
+        let named =
+            host_paths.iter().filter_map(|it| Path::new(it).strip_prefix(self.label()).ok());
+        must_exist.extend(named.map(PathBuf::from));
+        for folder in must_exist.iter().flat_map(|path| path.ancestors().skip(1)) {
+            if let Some((folder, versions)) = self.edits.get_key_value(folder)
+                && versions
+                    .latest()
+                    .is_some_and(|edit| !edit.new.as_ref().is_some_and(Item::is_dir))
+            {
+                kept.insert(folder);
+            }
+        }
+        kept
     }
 
     fn open(&self) -> Result<Arc<dyn Mount>, StoreError> {

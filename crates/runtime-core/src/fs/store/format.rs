@@ -52,7 +52,7 @@ pub(in crate::fs) struct Selection {
     pub(in crate::fs) only: Option<usize>,
     /// The unfinished ones too.
     pub(in crate::fs) unfinished: bool,
-    /// None at or inside these host paths. They leave the set all the same.
+    /// None at or inside these host paths. They stay in the set.
     pub(in crate::fs) kept: Vec<OsString>,
 }
 
@@ -74,11 +74,13 @@ struct StoredItem {
     kind: StoredKind,
     mode: u32,
     default_mode: bool,
+    uncertain: bool,
     /// Nanoseconds since the epoch.
     modified: i64,
     /// The ids of its chunks.
     content: Option<Vec<u64>>,
-    source: Option<(OsString, Stamp)>,
+    /// With its status change time.
+    source: Option<(OsString, Stamp, i64)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -140,9 +142,13 @@ impl From<&Item> for StoredItem {
             },
             mode: item.mode,
             default_mode: item.default_mode,
+            uncertain: item.uncertain,
             modified: nanos_of(item.modified),
             content: item.content.as_ref().map(ids),
-            source: item.source.clone().map(|source| (source.path.into(), source.stamp)),
+            source: item
+                .source
+                .clone()
+                .map(|source| (source.path.into(), source.stamp, nanos_of(source.changed))),
         }
     }
 }
@@ -158,9 +164,14 @@ impl StoredItem {
             },
             mode: self.mode,
             default_mode: self.default_mode,
+            uncertain: self.uncertain,
             modified: time_from_nanos(self.modified),
             content: self.content.map(|ids| content(&ids)).transpose()?.flatten(),
-            source: self.source.map(|(path, stamp)| Source { path: PathBuf::from(path), stamp }),
+            source: self.source.map(|(path, stamp, changed)| Source {
+                path: PathBuf::from(path),
+                stamp,
+                changed: time_from_nanos(changed),
+            }),
         })
     }
 }
