@@ -13,5 +13,9 @@ struct AddingAnEngine;
 struct Library;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/tutorial.md")]
+struct Tutorial;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/workers.md")]
 struct Workers;

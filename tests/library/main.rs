@@ -1,5 +1,6 @@
 //! The library as its users call it.
 
+mod calls;
 mod host;
 mod overlay;
 mod policy;

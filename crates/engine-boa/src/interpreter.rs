@@ -31,6 +31,8 @@ pub struct Boa {
     driver: Driver,
 }
 
+runtime_core::opaque_debug!(Boa);
+
 runtime_worker::register!(Boa);
 
 impl Interpreter for Boa {

@@ -25,6 +25,8 @@ thread_local! {
 /// The interpreter of a [`DenoPool`](crate::DenoPool).
 pub struct Deno(JsRuntime);
 
+runtime_core::opaque_debug!(Deno);
+
 runtime_worker::register!(Deno);
 
 impl Interpreter for Deno {

@@ -26,6 +26,8 @@ pub struct Monty {
     /// Each source that Monty has been given, in order.
     origins: Vec<Origin>,
 }
+
+runtime_core::opaque_debug!(Monty);
 runtime_worker::register!(Monty);
 
 impl Interpreter for Monty {

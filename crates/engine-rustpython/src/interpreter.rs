@@ -18,6 +18,8 @@ pub struct RustPython {
     main: PyObjectRef,
     undo_rehearsal: PyObjectRef,
 }
+
+runtime_core::opaque_debug!(RustPython);
 runtime_worker::register!(RustPython);
 
 impl Interpreter for RustPython {

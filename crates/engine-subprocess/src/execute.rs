@@ -44,6 +44,8 @@ pub struct ExecuteOptions {
     pub pool: Option<Arc<SubprocessPool>>,
 }
 
+runtime_core::opaque_debug!(ExecuteOptions);
+
 impl Default for ExecuteOptions {
     fn default() -> Self {
         Self {

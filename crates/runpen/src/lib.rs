@@ -18,6 +18,22 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! # Features
+//!
+//! Each feature adds an engine as a module of the same name. [`builder`] uses the first of this
+//! table that serves a language, and never `subprocess`.
+//!
+//! | Feature | Default | Runs |
+//! |---|---|---|
+//! | `wasi` | yes | Python, on CPython in WebAssembly |
+//! | `rustpython` | | Python, on RustPython |
+//! | `monty` | | a subset of Python |
+//! | `deno` | | JavaScript and TypeScript, on QuickJS. Building it needs cmake and SIMDe |
+//! | `boa` | yes | JavaScript and TypeScript, on Boa |
+//! | `shell` | yes | bash and its usual commands |
+//! | `subprocess` | | the host's own python3, node and bash |
+//! | `all-engines` | | all of these |
 
 mod engines;
 

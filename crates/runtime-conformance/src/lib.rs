@@ -39,6 +39,8 @@ pub struct Subject {
     gaps: BTreeMap<String, String>,
 }
 
+runtime_core::opaque_debug!(Subject);
+
 impl Subject {
     /// `make` gives a new runtime each time, all on one pool.
     pub fn new(make: impl Fn() -> Arc<dyn LanguageRuntime> + Send + Sync + 'static) -> Self {

@@ -28,6 +28,7 @@ mod bridge;
 mod call;
 mod collect;
 mod context;
+mod debug;
 pub mod detect;
 pub mod engine;
 mod error;

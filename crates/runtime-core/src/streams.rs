@@ -29,6 +29,10 @@ pub trait OutputSink: Send + Sync {
 #[async_trait]
 pub trait InputSource: Send {
     /// Reads what is at hand; 0 means the end.
+    ///
+    /// # Errors
+    ///
+    /// If the input's source fails.
     async fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize>;
 }
 

@@ -18,6 +18,10 @@ pub trait Interpreter: Sized + 'static {
     /// Runs once, in the template, before `main` and unconfined. Every worker gets a copy of the
     /// memory that it leaves, and none of its threads or descriptors. There is no host yet: output
     /// is dropped and calls fail with `ENOSYS`, so it may run programs to warm itself up.
+    ///
+    /// # Errors
+    ///
+    /// Why it cannot start. The caller gets this text.
     fn boot() -> Result<Self, String>;
 
     /// Runs in each new worker just before it is confined, which is its last chance to start a

@@ -33,6 +33,8 @@ pub struct ShellPool {
     idle: Idle,
 }
 
+runtime_core::opaque_debug!(ShellPool);
+
 impl ShellPool {
     /// A pool with these limits. It starts nothing until its first call.
     pub fn new(limits: PoolLimits) -> Arc<Self> {
@@ -74,6 +76,8 @@ pub struct ShellGuest {
     idle: Idle,
     reusable: bool,
 }
+
+runtime_core::opaque_debug!(ShellGuest);
 
 #[async_trait]
 impl Guest for ShellGuest {

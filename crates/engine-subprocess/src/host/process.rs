@@ -52,11 +52,7 @@ pub struct Process {
     forks_at_start: u64,
 }
 
-impl std::fmt::Debug for Process {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Process").finish_non_exhaustive()
-    }
-}
+runtime_core::opaque_debug!(Process);
 
 impl Process {
     pub(super) fn new(plan: &Plan, control: OwnedFd, ends: Ends) -> Self {

@@ -3,7 +3,7 @@
 use oxc::span::Span;
 
 /// Replacements that do not overlap. Those at one place apply in the order in which they came.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Edits(Vec<(Span, String)>);
 
 impl Edits {

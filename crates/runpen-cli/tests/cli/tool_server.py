@@ -19,7 +19,9 @@ def answer(method, params):
     if method == "tools/list":
         page = int(params.get("cursor") or 0)
         more = MODE == "endless" or page + 1 < len(NAMES)
-        tool = {"name": NAMES[page % len(NAMES)], "inputSchema": SCHEMA}
+        tool = {"name": NAMES[page % len(NAMES)], "inputSchema": {"type": "object"}}
+        if tool["name"] == "get-user":
+            tool["inputSchema"] = SCHEMA
         return {"tools": [tool], **({"nextCursor": str(page + 1)} if more else {})}
     if params["name"] == "die":
         sys.exit(1)

@@ -27,6 +27,7 @@ fn every_example_is_run() {
                 }
                 "json" => server_answers(&serde_json::from_str(code).unwrap()),
                 "rust" => doctested.contains(&format!("\"../{page}\"")),
+                "toml" => names_the_facade(code),
                 "python" | "js" => tested.contains(code),
                 "sh" => code.lines().all(builds),
                 // A diagram or a synopsis.
@@ -37,6 +38,14 @@ fn every_example_is_run() {
         }
     }
     assert!(commands > 0);
+}
+
+/// Whether a manifest depends on the facade, in a checkout beside it.
+fn names_the_facade(manifest: &str) -> bool {
+    let path = manifest.split_once("runpen = { path = \"../runpen/");
+    let Some((path, _)) = path.and_then(|(_, rest)| rest.split_once('"')) else { return false };
+    let theirs = std::fs::read_to_string(root().join(path).join("Cargo.toml")).unwrap();
+    theirs.contains("name = \"runpen\"\n")
 }
 
 /// Runs each `$` line in a folder that has the repository's examples, and counts them.

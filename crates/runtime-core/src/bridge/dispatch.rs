@@ -13,6 +13,8 @@ use crate::{Limits, SessionView, Tool, ToolError, Value, ValueBudget, Wording};
 #[derive(Clone, Default)]
 pub struct Dispatch(Arc<Shared>);
 
+crate::opaque_debug!(Dispatch);
+
 #[derive(Default)]
 struct Shared {
     resolver: Resolver,
@@ -77,6 +79,11 @@ impl Dispatch {
     }
 
     /// Calls the tool that a guest spells `name`.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such tool, its schema or the policy refuses the arguments, a limit is
+    /// reached, or the tool fails.
     pub async fn call_tool(
         &self,
         scope: &Scope,

@@ -7,6 +7,7 @@ use super::walk::{Last, Owner, PATH_MAX, Place, last_dots};
 use crate::fs::{Attributes, Errno, FileKind, FsResult};
 use crate::policy::Hook;
 
+#[allow(clippy::missing_errors_doc, reason = "`Files` documents them")]
 impl Files {
     /// Makes a folder.
     pub async fn create_dir(&self, path: impl AsRef<Path>, mode: u32) -> FsResult<()> {

@@ -14,6 +14,11 @@ use crate::policy::{Target, Verdict};
 
 /// The file operations of one guest, as on Linux. Relative paths start at its working directory.
 /// Dropping it closes its handles.
+///
+/// # Errors
+///
+/// Each operation fails with the [`Errno`] that its system call would give. A read-only mount gives
+/// `EROFS`, a refusal by policy `EACCES`, and a quota `ENOSPC` or `EMFILE`.
 pub struct Files {
     pub(super) dispatch: Dispatch,
     pub(super) scope: Scope,
@@ -24,6 +29,9 @@ pub struct Files {
     umask: AtomicU32,
 }
 
+crate::opaque_debug!(Files);
+
+#[allow(clippy::missing_errors_doc, reason = "`Files` documents them")]
 impl Files {
     pub(super) fn new(dispatch: Dispatch, scope: Scope) -> Self {
         let id = scope.handles().new_owner();

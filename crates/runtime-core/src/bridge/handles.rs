@@ -145,6 +145,7 @@ impl Table {
     }
 }
 
+#[allow(clippy::missing_errors_doc, reason = "`Files` documents them")]
 impl Files {
     /// Closes a handle, and lets its mount [finish](MountFile::close) what was written. The handle
     /// is gone even if that fails.

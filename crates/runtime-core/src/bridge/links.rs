@@ -6,6 +6,7 @@ use super::Files;
 use super::walk::{Last, Owner, PATH_MAX, Place};
 use crate::fs::{Errno, FsResult};
 
+#[allow(clippy::missing_errors_doc, reason = "`Files` documents them")]
 impl Files {
     /// Makes a link at `path`. On a mount, a target outside it is `EPERM`, and an absolute target
     /// inside it is stored as a relative one, so that it means the same to the host.

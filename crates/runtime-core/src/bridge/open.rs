@@ -29,6 +29,7 @@ impl Device {
     }
 }
 
+#[allow(clippy::missing_errors_doc, reason = "`Files` documents them")]
 impl Files {
     /// Opens a regular file, or a folder for reading.
     pub async fn open(&self, path: impl AsRef<Path>, options: OpenOptions) -> FsResult<Handle> {

@@ -17,6 +17,8 @@ use crate::{CallContext, Collect, Limit, Limits};
 #[derive(Clone)]
 pub struct Scope(Arc<Owned>);
 
+crate::opaque_debug!(Scope);
+
 struct Owned {
     rights: bool,
     scratch: OnceLock<MountPoint>,

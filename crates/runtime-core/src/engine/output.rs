@@ -20,6 +20,8 @@ pub struct Output {
     sending: tokio::sync::Mutex<()>,
 }
 
+crate::opaque_debug!(Output);
+
 struct State {
     capture: Option<Capture>,
     unsent: VecDeque<(Stream, Vec<u8>)>,
@@ -45,7 +47,11 @@ impl Output {
         Self { state: Mutex::new(state), sink, sending: Default::default() }
     }
 
-    /// Takes output, and waits while a sink is behind. `EPIPE` once the sink has refused the stream.
+    /// Takes output, and waits while a sink is behind.
+    ///
+    /// # Errors
+    ///
+    /// `EPIPE` once the sink has refused the stream.
     pub async fn write(&self, stream: Stream, data: &[u8]) -> FsResult<()> {
         for piece in data.chunks(BATCH_BYTES) {
             if self.push(stream, piece)? {
@@ -56,6 +62,10 @@ impl Output {
     }
 
     /// Takes a bounded amount of output without waiting. Says whether a sink is now behind.
+    ///
+    /// # Errors
+    ///
+    /// `EPIPE` once the sink has refused the stream.
     pub fn push(&self, stream: Stream, data: &[u8]) -> FsResult<bool> {
         let state = &mut *self.state.lock();
         if state.broken[stream as usize] {

@@ -36,6 +36,8 @@ pub struct MemoryMount {
     ledger: Arc<Ledger>,
 }
 
+crate::opaque_debug!(MemoryMount);
+
 #[derive(Default)]
 struct Ledger {
     held: AtomicU64,
@@ -71,6 +73,10 @@ impl MemoryMount {
     }
 
     /// Writes a file from the host, making the folders above it. No limit applies.
+    ///
+    /// # Errors
+    ///
+    /// If `path` is a folder, or a file is in the place of a folder above it.
     pub fn insert(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> FsResult<()> {
         let path = host_given(path.as_ref())?;
         self.create_dir_all(path.parent().ok_or(Errno::EISDIR)?)?;
@@ -78,6 +84,10 @@ impl MemoryMount {
     }
 
     /// Reads a file from the host.
+    ///
+    /// # Errors
+    ///
+    /// If there is no file at `path`.
     pub fn read(&self, path: impl AsRef<Path>) -> FsResult<Vec<u8>> {
         let node = self.open_node(host_given(path.as_ref())?, OpenOptions::READ)?;
         Ok(node.state.lock().data.to_vec())

@@ -38,6 +38,10 @@ pub struct MountPoint {
 
 impl MountPoint {
     /// Places `mount` at the guest path `path`. If it panics, that operation fails with `EIO`.
+    ///
+    /// # Errors
+    ///
+    /// Names the first path that is not.
     pub fn new(path: impl Into<PathBuf>, mount: Arc<dyn Mount>, mode: Mode) -> Self {
         let mount: Arc<dyn Mount> = Arc::new(GuardedMount(mount));
         let overlay = (mode == Mode::Overlay).then(|| Arc::new(Overlay::new(mount.clone())));

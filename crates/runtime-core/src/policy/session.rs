@@ -13,6 +13,8 @@ pub struct SessionView {
     variables: Env,
 }
 
+crate::opaque_debug!(SessionView);
+
 impl SessionView {
     pub(crate) fn new(policy: Option<Arc<dyn Policy>>, context: CallContext) -> Self {
         Self { policy, context, variables: Env::new() }

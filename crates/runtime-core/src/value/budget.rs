@@ -22,11 +22,19 @@ impl ValueBudget {
     }
 
     /// Charges a scalar or a map's key, with `payload` bytes of text, data or digits.
+    ///
+    /// # Errors
+    ///
+    /// The limit that this passes.
     pub fn item(&mut self, payload: usize) -> Result<(), Limit> {
         self.charge(ITEM + payload as u64)
     }
 
     /// Charges a list or a map and goes one level down, until [`Self::leave`].
+    ///
+    /// # Errors
+    ///
+    /// The limit that this passes.
     pub fn enter(&mut self) -> Result<(), Limit> {
         self.depth += 1;
         if self.depth > self.max_depth {
@@ -41,6 +49,10 @@ impl ValueBudget {
     }
 
     /// Charges a whole value.
+    ///
+    /// # Errors
+    ///
+    /// The limit that this passes.
     pub fn value(&mut self, value: &Value) -> Result<(), Limit> {
         match value {
             Value::Null | Value::Bool(_) | Value::Int(_) | Value::Float(_) => return self.item(0),

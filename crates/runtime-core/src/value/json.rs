@@ -36,11 +36,19 @@ pub enum JsonError {
 
 impl Value {
     /// Parses tagged JSON. Plain integers of any size stay exact.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not JSON, or a tag's content is wrong.
     pub fn parse_json(text: &str) -> Result<Self, JsonError> {
         parse(serde_json::from_str(text)?, 0)
     }
 
     /// Converts tagged JSON.
+    ///
+    /// # Errors
+    ///
+    /// If a tag's content is wrong.
     pub fn from_json(json: &serde_json::Value) -> Result<Self, JsonError> {
         Self::parse_json(&json.to_string())
     }

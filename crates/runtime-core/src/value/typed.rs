@@ -8,11 +8,19 @@ use crate::{JsonError, Value};
 
 impl Value {
     /// Converts to a Rust type.
+    ///
+    /// # Errors
+    ///
+    /// If the value does not have the shape of `T`.
     pub fn deserialize_into<T: DeserializeOwned>(self) -> Result<T, JsonError> {
         self.into_tree()?.deserialize_into().map_err(custom)
     }
 
     /// Converts from a Rust type. A struct's fields come in alphabetical order.
+    ///
+    /// # Errors
+    ///
+    /// If the type refuses to be serialised, or has a map whose keys cannot be strings.
     pub fn from_serialize(value: &impl Serialize) -> Result<Self, JsonError> {
         Self::from_tree(serde_value::to_value(value).map_err(custom)?)
     }

@@ -15,6 +15,18 @@ use crate::tools::Registry;
 use crate::{Dialect, Dispatch, Env, Language, LanguageRuntime, Limits, Result, Tool, Wording};
 
 /// The settings of a [`Workspace`].
+///
+/// ```
+/// use runtime_core::fs::{MemoryMount, Mode};
+/// use runtime_core::{Limits, Workspace};
+///
+/// let workspace = Workspace::builder()
+///     .mount("/w", MemoryMount::new(), Mode::ReadWrite)
+///     .limits(Limits::default().memory(64 << 20))
+///     .build()?;
+/// assert_eq!(workspace.mounts().len(), 1);
+/// # Ok::<_, runtime_core::Error>(())
+/// ```
 #[derive(Default)]
 #[must_use]
 pub struct WorkspaceBuilder {
@@ -124,6 +136,11 @@ impl WorkspaceBuilder {
     }
 
     /// Checks the mounts and the tools' names, and attaches the runtimes.
+    ///
+    /// # Errors
+    ///
+    /// If a mount's path is not absolute or is used twice, a tool's name or schema is invalid, or a
+    /// runtime belongs to another workspace.
     pub fn build(self) -> Result<Workspace> {
         let Self {
             runtimes,

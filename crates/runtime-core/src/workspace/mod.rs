@@ -22,6 +22,15 @@ use crate::{
 
 /// What guests may see, and the runtimes that run them. Making one boots nothing, so make one per
 /// request or tenant. Clones are the same workspace.
+///
+/// ```
+/// use runtime_core::{EvalArgs, Language, Value, Workspace};
+///
+/// async fn double(workspace: &Workspace, number: i64) -> Option<Value> {
+///     let code = EvalArgs::new("x * 2").input("x", number);
+///     workspace.eval(Language::Python, code).await.ok()?.value
+/// }
+/// ```
 #[derive(Clone)]
 pub struct Workspace {
     shared: Arc<admission::Shared>,
@@ -36,11 +45,21 @@ impl Workspace {
 
     /// Runs a program on the first runtime of `language`, or the one that policy routes it to.
     /// Dropping the future stops the guest.
+    ///
+    /// # Errors
+    ///
+    /// If the program could not be started: no runtime serves the language, policy refuses the
+    /// call, or the engine is full or broken. What the program does wrong is in the result.
     pub async fn run(&self, language: Language, args: RunArgs) -> Result<RunResult> {
         self.shared.run(language, None, args).await
     }
 
     /// Evaluates code on the first evaluator of `language`, or the one that policy routes it to.
+    ///
+    /// # Errors
+    ///
+    /// If the code could not be started, raised an exception, or passed a limit. The error has the
+    /// output so far.
     pub async fn eval(&self, language: Language, args: EvalArgs) -> Result<EvalResult, EvalError> {
         self.shared.eval(language, None, args).await
     }

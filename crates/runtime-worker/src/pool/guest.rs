@@ -63,11 +63,7 @@ pub struct Worker {
     _reaper: Arc<Reaper>,
 }
 
-impl std::fmt::Debug for Worker {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Worker").finish_non_exhaustive()
-    }
-}
+runtime_core::opaque_debug!(Worker);
 
 impl Worker {
     /// Waits until the worker is ready, or says why it never will be.

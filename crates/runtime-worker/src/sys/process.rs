@@ -17,6 +17,10 @@ pub(crate) fn fork_sibling(pid: &AtomicI32) -> io::Result<bool> {
 }
 
 /// Closes all but the three standard descriptors. Whatever owned one must never use it again.
+///
+/// # Errors
+///
+/// If the kernel has no `close_range`, and `/proc` cannot be read.
 pub fn close_other_descriptors() -> io::Result<()> {
     // SAFETY: it takes no pointer. No descriptor is opened in a worker, so a stale one stays invalid.
     if unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) } == 0 {

@@ -143,3 +143,9 @@ fn a_session_outlives_the_thread_and_the_executor_that_began_it() {
         assert_eq!(result.value, Some(jobs.into()));
     }
 }
+
+#[tokio::test]
+async fn a_file_operation_can_be_started_and_awaited() {
+    let expected = vec!["7 Dir".into(), "8 No such file or directory".into()];
+    assert_eq!(value(&runtime(), "start", 0).await, Value::List(expected));
+}

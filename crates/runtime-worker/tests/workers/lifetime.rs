@@ -169,3 +169,12 @@ async fn a_pool_can_name_its_worker_program() {
         assert!(error.contains(program) && error.contains(reason), "{error}");
     }
 }
+
+#[test]
+fn a_helper_of_another_protocol_says_so_and_never_reaches_main() {
+    let mut helper = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = helper.args(["--runpen-helper", "probe", "0.0.0-0", "1"]).output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(said.contains("another build of runpen"), "{said}");
+    assert_eq!((output.status.code(), &*output.stdout), (Some(1), &b""[..]));
+}

@@ -3,9 +3,9 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use runtime_core::engine::{Descriptor, EngineRuntime, Job, Reply};
+use runtime_core::engine::{Answer, Descriptor, EngineRuntime, Finished, Job, Operation, Reply};
 use runtime_core::{EvalArgs, EvalResult, Evaluator, Language, Limits, Stream, Value};
-use runtime_worker::{Interpreter, WorkerPool, host};
+use runtime_worker::{HOST, Interpreter, WorkerPool, host};
 
 pub(crate) const MIB: usize = 1 << 20;
 
@@ -52,6 +52,20 @@ impl Interpreter for Probe {
                 let (op, args) = input.as_list().unwrap().split_first().unwrap();
                 host::call(op.as_str().unwrap(), args.into())
                     .unwrap_or_else(|e| e.to_string().into())
+            }
+            "start" => {
+                assert!(HOST.start(7, Operation::Stat { path: "/tmp".into() }).unwrap());
+                assert!(HOST.start(8, Operation::Stat { path: "/none".into() }).unwrap());
+                let mut ended = Vec::new();
+                while ended.len() < 2 {
+                    ended.extend(HOST.wait(None).unwrap());
+                }
+                ended.sort_by_key(|one| one.id);
+                let describe = |one: Finished| match one.result {
+                    Ok(Answer::Metadata(found)) => format!("{} {:?}", one.id, found.kind).into(),
+                    other => format!("{} {}", one.id, other.unwrap_err()).into(),
+                };
+                Value::List(ended.into_iter().map(describe).collect())
             }
             "lines" => {
                 (0..number).fold(Value::Null, |_, line| print(format!("{line}\n").as_bytes()))

@@ -31,6 +31,14 @@ const NANOS_PER_SECOND: i64 = 1_000_000_000;
 const SET_ID_BITS: u32 = 0o6000;
 
 /// A folder of the host. Nothing outside it can be reached, whatever links it holds.
+///
+/// ```
+/// use runtime_core::Workspace;
+/// use runtime_core::fs::{DiskMount, Mode};
+///
+/// let workspace = Workspace::builder().mount("/w", DiskMount::open(".")?, Mode::Overlay).build()?;
+/// # Ok::<_, runtime_core::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct DiskMount {
     root: Dir,
@@ -39,6 +47,10 @@ pub struct DiskMount {
 
 impl DiskMount {
     /// Opens the host folder at `path`.
+    ///
+    /// # Errors
+    ///
+    /// If `path` is not a folder that this process can open.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let given = path.as_ref();
         let open = || {

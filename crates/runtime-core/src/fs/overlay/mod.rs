@@ -72,6 +72,10 @@ impl Overlay {
 
     /// What guests have changed, by path. A folder is listed only if it is empty or its mode
     /// changed. What a running call is writing is listed once that call ends.
+    ///
+    /// # Errors
+    ///
+    /// If the mount below cannot be read.
     pub async fn changes(&self) -> FsResult<Vec<Change>> {
         if let Some(changes) = self.layer.list_if_quick(MAX_LISTED_INLINE).await {
             return Ok(changes);

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use super::format::{Record, Selection, StoredMount, StoredVersions, Taken};
 use super::journal::Recovered;
-use super::log::{LOCK_PATIENCE, Log};
+use super::log::{LOCK_TIMEOUT, Log};
 use super::{SetFiles, StoreError, io_error};
 use crate::fs::changes::{self, Edits, Item, Target, Versions};
 use crate::fs::{Change, CommitError, DiskMount, MemoryMount, Mount};
@@ -112,7 +112,7 @@ impl ChangeSet {
     pub async fn apply(&self, options: ApplyOptions) -> Result<(), CommitError> {
         let files = self.files.clone();
         run_to_end(async move {
-            let mut set = LockedSet::open(&files, LOCK_PATIENCE)?;
+            let mut set = LockedSet::open(&files, LOCK_TIMEOUT)?;
             set.recover().await?;
             let kept = options.keep.into_iter().map(Into::into).collect();
             let selection = Selection { only: None, unfinished: options.unfinished, kept };
@@ -129,7 +129,7 @@ impl ChangeSet {
     pub async fn discard(&self) -> Result<(), CommitError> {
         let files = self.files.clone();
         run_to_end(async move {
-            let mut set = LockedSet::open(&files, LOCK_PATIENCE)?;
+            let mut set = LockedSet::open(&files, LOCK_TIMEOUT)?;
             set.recover().await?;
             let all = |mount: &Loaded| {
                 mount

@@ -24,7 +24,7 @@ const HEAD_BYTES: usize = 24;
 const RECORD_ID: u64 = u64::MAX;
 const BUFFER_BYTES: usize = 64 << 10;
 /// How long a writer waits for another.
-pub(super) const LOCK_PATIENCE: Duration = Duration::from_secs(30);
+pub(super) const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) struct Log {
     pub(super) files: SetFiles,

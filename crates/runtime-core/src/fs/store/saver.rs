@@ -8,7 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::format::{Record, Selection, StoredMount, Taken};
-use super::log::{LOCK_PATIENCE, Log};
+use super::log::{LOCK_TIMEOUT, Log};
 use super::{ChangeStore, SetFiles, StoreError};
 use crate::fs::CommitError;
 use crate::fs::changes::{Edits, Target};
@@ -64,7 +64,7 @@ impl Saver {
     }
 
     pub(in crate::fs) fn lock(&mut self) -> Result<LockedSaver<'_>, StoreError> {
-        self.log.as_ref().map(|log| log.lock(LOCK_PATIENCE)).transpose()?;
+        self.log.as_ref().map(|log| log.lock(LOCK_TIMEOUT)).transpose()?;
         Ok(LockedSaver(self))
     }
 }
