@@ -89,7 +89,10 @@ async fn arguments_are_checked_against_the_schema() {
     assert_eq!(refunded(&workspace, "cents=10**30", "").await, format!("1{}", "0".repeat(30)));
     for (arguments, cause) in [("", "cents"), ("cents='5'", "integer"), ("cents=0", "minimum")] {
         let error = refunded(&workspace, arguments, "").await;
-        assert!(error.starts_with("invalid arguments for refund") && error.contains(cause), "{error}");
+        assert!(
+            error.starts_with("invalid arguments for refund") && error.contains(cause),
+            "{error}"
+        );
     }
 }
 
@@ -143,7 +146,8 @@ async fn policy_sees_a_tools_arguments_and_the_calls_data() {
 #[tokio::test]
 async fn sessions_are_listed_until_they_are_closed() {
     let workspace = runpen::builder().build().unwrap();
-    for (language, id) in [(Language::Python, "b"), (Language::Python, "a"), (Language::Shell, "a")] {
+    for (language, id) in [(Language::Python, "b"), (Language::Python, "a"), (Language::Shell, "a")]
+    {
         workspace.eval(language, EvalArgs::new("x=1").session(id)).await.unwrap();
     }
     let names = || workspace.sessions().iter().map(ToString::to_string).collect::<Vec<_>>();
@@ -208,7 +212,8 @@ impl MountFile for FailingUploads {
 
 #[tokio::test]
 async fn a_mounts_error_on_close_reaches_the_guest() {
-    let workspace = runpen::builder().mount("/up", FailingUploads, Mode::ReadWrite).build().unwrap();
+    let workspace =
+        runpen::builder().mount("/up", FailingUploads, Mode::ReadWrite).build().unwrap();
     let result = python(&workspace, "with open('/up/a', 'w') as file: file.write('a')").await;
     assert!(result.stderr_text().contains("No space left"), "{result:?}");
     for (language, code) in [

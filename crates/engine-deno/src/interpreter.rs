@@ -148,7 +148,8 @@ impl Driver {
             let function = main.get(scope, text(name)?.into())?.try_cast::<v8::Function>().ok()?;
             Some(Global::new(scope, function))
         };
-        let (start, step) = (get("start")?, get("step")?);
+        let start = get("start")?;
+        let step = get("step")?;
         Some(Self { start, step, track: get("track")?, prepare_stack: get("prepareStack")? })
     }
 }

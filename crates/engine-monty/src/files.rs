@@ -123,7 +123,8 @@ fn perform(call: OsFunctionCall, path: &str) -> Served<MontyObject> {
 
 fn decode(content: Vec<u8>) -> Result<MontyObject, MontyException> {
     let text = String::from_utf8(content).map_err(|error| {
-        let (bytes, error) = (error.as_bytes(), error.utf8_error());
+        let bytes = error.as_bytes();
+        let error = error.utf8_error();
         let start = error.valid_up_to();
         let end = error.error_len().map_or(bytes.len(), |length| start + length);
         let reason = monty_types::utf8_error_reason(bytes[start], error.error_len());

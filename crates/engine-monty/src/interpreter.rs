@@ -46,7 +46,9 @@ impl Interpreter for Monty {
     }
 
     fn prepare(&mut self) {
-        let (code, inputs, dialect) = (REHEARSAL.into(), Map::new(), Dialect::Standard);
+        let code = REHEARSAL.into();
+        let inputs = Map::new();
+        let dialect = Dialect::Standard;
         Self::default().eval(EvalJob { code, inputs, session: false, dialect, env: None });
     }
 

@@ -52,7 +52,8 @@ impl Visitor<'_> for Finder<'_> {
             && !format.is_starred_expr()
             && call.arguments.keywords.is_empty()
         {
-            let (start, end) = (format.start().to_usize(), format.end().to_usize());
+            let start = format.start().to_usize();
+            let end = format.end().to_usize();
             self.insertions.extend([(start, BEFORE), (end, AFTER)]);
         }
         self.depth += 1;

@@ -102,7 +102,8 @@ impl StatementVisitor<'_> for Rewriter<'_> {
             }
             _ => return walk_stmt(self, statement),
         };
-        let (start, end) = (range.start().to_usize(), range.end().to_usize());
+        let start = range.start().to_usize();
+        let end = range.end().to_usize();
         let line_ends = " \\\n".repeat(self.text[start..end].matches('\n').count());
         // An exception class cannot be passed in from outside.
         let replacement =

@@ -156,7 +156,9 @@ fn generate(
 
 fn store_value(statement: &mut Stmt) {
     if let Stmt::Expr(ast::StmtExpr { range, value, .. }) = statement {
-        let (range, node_index, ctx) = (*range, Default::default(), ast::ExprContext::Store);
+        let range = *range;
+        let node_index = Default::default();
+        let ctx = ast::ExprContext::Store;
         let target = Expr::Name(ast::ExprName { node_index, range, id: VALUE.into(), ctx });
         *statement = assignment(
             target,
@@ -192,7 +194,8 @@ fn as_coroutine(
         // Compiled alone, it gets the compiler's own complaint.
         return generate(ast::ModModule { body: vec![stray], ..module }, file, vm);
     }
-    let (range, name) = (module.range, |name: &str| ast::Identifier::new(name, module.range));
+    let range = module.range;
+    let name = |name: &str| ast::Identifier::new(name, module.range);
     let function_code = |body| {
         let function = Stmt::FunctionDef(ast::StmtFunctionDef {
             node_index: Default::default(),
@@ -233,7 +236,8 @@ impl Transformer for FitForFunction {
         if let Expr::Yield(ast::ExprYield { range, .. })
         | Expr::YieldFrom(ast::ExprYieldFrom { range, .. }) = *expression
         {
-            let (node_index, value) = (Default::default(), Box::new(expression.clone()));
+            let node_index = Default::default();
+            let value = Box::new(expression.clone());
             self.stray.set(Some(Stmt::Expr(ast::StmtExpr { node_index, range, value })));
         } else if !expression.is_lambda_expr() {
             walk_expr(self, expression);

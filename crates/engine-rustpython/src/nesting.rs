@@ -51,9 +51,11 @@ pub(crate) fn check(source: &str, vm: &VirtualMachine) -> PyResult<()> {
         Err(vm.new_exception_msg(vm.ctx.exceptions.syntax_error.to_owned(), message.into()))
     };
     let mut tokens = lexer::lex(source, Mode::Module);
-    let (mut group, mut outer) = (Group::default(), Vec::<Group>::new());
+    let mut group = Group::default();
+    let mut outer = Vec::<Group>::new();
     // The operators in `outer`, and the blocks around the statement.
-    let (mut around, mut indents) = (0, 0usize);
+    let mut around = 0;
+    let mut indents = 0usize;
     loop {
         match tokens.next_token() {
             TokenKind::EndOfFile => return Ok(()),
@@ -102,7 +104,8 @@ pub(crate) fn check(source: &str, vm: &VirtualMachine) -> PyResult<()> {
 
 /// Checks the one JSON value that starts at the character `start`.
 pub(crate) fn check_json(text: PyStrRef, start: usize, vm: &VirtualMachine) -> PyResult<()> {
-    let (bytes, most) = (text.as_bytes(), most_levels());
+    let bytes = text.as_bytes();
+    let most = most_levels();
     let mut starts = (0..bytes.len()).filter(|at| bytes[*at] & 0xc0 != 0x80);
     let start = if text.isascii() { start } else { starts.nth(start).unwrap_or(bytes.len()) };
     let mut rest = bytes.get(start..).unwrap_or_default().iter();

@@ -36,7 +36,8 @@ fn sort(items: &mut Vec<PyObjectRef>, options: Options, vm: &VirtualMachine) -> 
     let keys_by =
         |key: PyObjectRef| items.iter().map(|item| key.call((item.clone(),), vm)).collect();
     let keys: Option<Vec<_>> = options.key.map(keys_by).transpose()?;
-    let (keys, reverse) = (keys.as_deref().unwrap_or(items), options.reverse.into());
+    let keys = keys.as_deref().unwrap_or(items);
+    let reverse = options.reverse.into();
     let integer =
         |key: &PyObjectRef| i64::try_from(key.downcast_ref_if_exact::<PyInt>(vm)?.as_bigint()).ok();
     let float = |key: &PyObjectRef| Some(key.downcast_ref_if_exact::<PyFloat>(vm)?.to_f64());
@@ -88,7 +89,8 @@ fn merge_sort<T: Copy>(
     }
     spare.clear();
     spare.extend_from_slice(&items[..middle]);
-    let (mut left, mut right) = (0, middle);
+    let mut left = 0;
+    let mut right = middle;
     while left < middle {
         let to = left + right - middle;
         if right < items.len() && before(items[right], spare[left])? {

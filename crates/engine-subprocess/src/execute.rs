@@ -189,7 +189,8 @@ async fn run(
         );
     builder = match &options.cwd {
         Some(cwd) => {
-            let (mount, cwd) = (DiskMount::open(cwd)?, cwd.canonicalize()?);
+            let mount = DiskMount::open(cwd)?;
+            let cwd = cwd.canonicalize()?;
             builder.mount(&cwd, mount, Mode::ReadWrite).cwd(cwd)
         }
         None => builder.cwd(own),

@@ -144,7 +144,8 @@ pub(crate) fn receive<T: DeserializeOwned>(
     socket: impl AsFd,
 ) -> io::Result<Option<(T, Vec<OwnedFd>)>> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_DESCRIPTORS))];
-    let (mut attached, mut text) = (net::RecvAncillaryBuffer::new(&mut space), [0; MESSAGE_BYTES]);
+    let mut attached = net::RecvAncillaryBuffer::new(&mut space);
+    let mut text = [0; MESSAGE_BYTES];
     let length = loop {
         let parts = &mut [IoSliceMut::new(&mut text)];
         match net::recvmsg(&socket, parts, &mut attached, RecvFlags::CMSG_CLOEXEC) {

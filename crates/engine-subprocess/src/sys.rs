@@ -83,8 +83,10 @@ pub(crate) fn before_exec(
 
 /// Sets `MOUNT_ATTR_*` flags on a tree of mounts.
 pub(crate) fn restrict_mounts(tree: BorrowedFd, flags: u64) -> io::Result<()> {
-    let (attributes, how) = ([flags, 0, 0, 0], libc::AT_EMPTY_PATH | libc::AT_RECURSIVE);
-    let (tree, size) = (tree.as_raw_fd(), size_of_val(&attributes));
+    let attributes = [flags, 0, 0, 0];
+    let how = libc::AT_EMPTY_PATH | libc::AT_RECURSIVE;
+    let tree = tree.as_raw_fd();
+    let size = size_of_val(&attributes);
     // SAFETY: the path is a C string, and the four words are a `struct mount_attr`.
     checked(unsafe {
         libc::syscall(libc::SYS_mount_setattr, tree, c"".as_ptr(), how, &attributes, size)

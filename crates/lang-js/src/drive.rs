@@ -104,7 +104,8 @@ fn job_value(job: Job) -> Value {
             }
         }
         let limits = host().limits();
-        let (bytes, depth) = (limits.value_bytes as f64, limits.value_depth as f64);
+        let bytes = limits.value_bytes as f64;
+        let depth = limits.value_depth as f64;
         let limits = Value::map([("bytes", bytes.into()), ("depth", depth.into())]);
         fields.insert("limits".into(), limits);
     }

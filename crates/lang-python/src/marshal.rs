@@ -186,7 +186,9 @@ impl<'a> Input<'a> {
 
 /// Little-endian digits of `from` bits as digits of `to` bits.
 fn regroup(digits: impl Iterator<Item = u32>, from: usize, to: usize) -> Vec<u32> {
-    let (mut out, mut held, mut bits) = (Vec::new(), 0u64, 0);
+    let mut out = Vec::new();
+    let mut held = 0u64;
+    let mut bits = 0;
     for digit in digits {
         held |= u64::from(digit) << bits;
         bits += from;

@@ -178,7 +178,8 @@ async fn apply(store: &ChangeStore, Apply { which, unfinished, force, keep }: Ap
         say(format!("applied {id}: {}", summary(&set)));
         return Ok(());
     };
-    let (all, left) = (changes(&set).count(), changes(&rest).count());
+    let all = changes(&set).count();
+    let left = changes(&rest).count();
     let is_unfinished = changes(&rest).any(|(_, change)| change.flaw == Some(Flaw::Unfinished));
     let advice = match is_unfinished && !unfinished {
         true => format!(

@@ -18,7 +18,8 @@ struct Row {
 
 impl Row {
     fn new(engine: &EngineInfo) -> Self {
-        let (name, about) = (engine.name, engine.about);
+        let name = engine.name;
+        let about = engine.about;
         let (available, about) = match engine.is_compiled_in() {
             #[cfg(feature = "subprocess")]
             true if engine.reach == runpen::Reach::Host => {

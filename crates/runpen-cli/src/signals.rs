@@ -10,7 +10,8 @@ pub(crate) fn on_signal() -> Result<CancellationToken> {
     let token = CancellationToken::new();
     let hangup = (!is_under_nohup()).then(SignalKind::hangup);
     for kind in [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hangup) {
-        let (mut signals, token) = (signal(kind).map_err(Failure::internal)?, token.clone());
+        let mut signals = signal(kind).map_err(Failure::internal)?;
+        let token = token.clone();
         tokio::spawn(async move {
             token.run_until_cancelled(signals.recv()).await;
             token.cancel();

@@ -68,8 +68,9 @@ impl ToolServers {
                     "the tool {name:?} is offered by both {other:?} and {command:?}: the names clash"
                 )));
             }
-            let (server, thread, schema) =
-                (server.clone(), thread.clone(), tool.schema_as_json_value());
+            let server = server.clone();
+            let thread = thread.clone();
+            let schema = tool.schema_as_json_value();
             let handler = move |args| {
                 let call = call(server.clone(), tool.name.to_string(), args);
                 run_on(thread.clone(), call)

@@ -83,7 +83,8 @@ fn ending(step: &Step, result: &EvalResult, error: Option<EvalErrorKind>) -> Che
 }
 
 fn output(step: &Step, result: &EvalResult, fixture: &Fixture) -> Checked {
-    let (stdout, stderr) = (str::from_utf8(&result.stdout)?, str::from_utf8(&result.stderr)?);
+    let stdout = str::from_utf8(&result.stdout)?;
+    let stderr = str::from_utf8(&result.stderr)?;
     step.stdout.iter().try_for_each(|wanted| same("stdout", stdout, wanted))?;
     step.stdout_has.iter().try_for_each(|wanted| has("stdout", stdout, wanted, true))?;
     step.stderr_has.iter().try_for_each(|wanted| has("stderr", stderr, wanted, true))?;

@@ -89,7 +89,8 @@ fn tools() -> Vec<Tool> {
         simple("class", |_| Ok("classy".into())),
         // Returns the most calls of it that have been running at once.
         Tool::new("sleep", "", schema(), move |args| {
-            let (running, peak) = (running.clone(), peak.clone());
+            let running = running.clone();
+            let peak = peak.clone();
             async move {
                 peak.fetch_max(running.fetch_add(1, SeqCst) + 1, SeqCst);
                 tokio::time::sleep(Duration::from_millis(number(&args, "ms") as u64)).await;

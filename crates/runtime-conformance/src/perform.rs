@@ -43,7 +43,9 @@ pub(crate) async fn case(case: &Case, subject: &Subject) -> Result<(), String> {
 async fn steps(case: &Case, subject: &Subject, kind: MountKind) -> Result<(), Failure> {
     let fixtures = [Fixture::new(subject, kind)?, Fixture::new(subject, kind)?];
     let fixture = |step: &Step| &fixtures[usize::from(step.other_workspace)];
-    let (mut how, mut number, mut last_stdout) = (How::Code, 0, Vec::new());
+    let mut how = How::Code;
+    let mut number = 0;
+    let mut last_stdout = Vec::new();
     for group in case.steps.split_inclusive(|step| !step.with_next) {
         let calls = group.iter().map(|step| {
             how = step.how.unwrap_or(how);
@@ -72,7 +74,8 @@ async fn observe(
         save(workspace, path, &step.code).await?;
         return Ok(Observed::Nothing);
     }
-    let (watcher, cancel) = (Arc::new(Watcher::default()), CancellationToken::new());
+    let watcher = Arc::new(Watcher::default());
+    let cancel = CancellationToken::new();
     let mut options = CallOptions::default();
     (options.dialect, options.env, options.cwd) =
         (case.syntax.1, step.env.clone(), step.cwd.clone().map(Into::into));
@@ -83,7 +86,9 @@ async fn observe(
     let stop = async {
         watcher.ready.cancelled().await;
         if step.when_ready != Some(WhenReady::Drop) {
-            step.when_ready.inspect(|_| cancel.cancel());
+            if step.when_ready.is_some() {
+                cancel.cancel();
+            }
             std::future::pending().await
         }
     };

@@ -38,7 +38,8 @@ impl Row {
 
 impl Report {
     pub(crate) fn add(&mut self, runtime: &dyn LanguageRuntime, case: &str, verdict: Verdict) {
-        let (engine, language) = (runtime.name().into(), runtime.language());
+        let engine = runtime.name().into();
+        let language = runtime.language();
         self.rows.push(Row { engine, language, case: case.into(), verdict });
     }
 

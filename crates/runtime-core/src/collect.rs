@@ -62,7 +62,8 @@ impl Collect {
         if reach == Reach::Host {
             self.search(files, since - CLOCK_TICK, &mut paths).await;
         }
-        let (mut collected, mut room) = (Vec::new(), self.max_bytes);
+        let mut collected = Vec::new();
+        let mut room = self.max_bytes;
         for path in paths {
             match files.read_file_within(&path, room).await {
                 Ok(content) => {
@@ -91,7 +92,8 @@ impl Collect {
         while let Some((point, folder)) = folders.pop_front().filter(|_| searched < MAX_SEARCHED) {
             for entry in point.mount.read_dir(&folder).await.unwrap_or_default() {
                 searched += 1;
-                let (inner, mut candidate) = (folder.join(entry.name), Vec::new());
+                let inner = folder.join(entry.name);
+                let mut candidate = Vec::new();
                 self.note(&inner, &mut candidate);
                 if entry.kind == FileKind::Dir {
                     folders.push_back((point, inner));

@@ -79,7 +79,8 @@ fn from_shebang(code: &str) -> Option<Syntax> {
 
 /// The code's statements, with comments dropped and the insides of strings emptied.
 fn statements(code: &str) -> Vec<String> {
-    let (mut plain, mut rest) = (String::new(), code);
+    let mut plain = String::new();
+    let mut rest = code;
     while let Some(next) = rest.chars().next() {
         let after_space = plain.chars().next_back().is_none_or(char::is_whitespace);
         let line_start =

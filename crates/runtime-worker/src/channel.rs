@@ -88,7 +88,8 @@ impl Channel {
     pub(crate) fn doze(&self) -> bool {
         let wakeup = self.wakeup(self.side);
         if self.header().may_spin.load(Relaxed) != 0 {
-            let (started, here) = (Instant::now(), current_core());
+            let started = Instant::now();
+            let here = current_core();
             // The other side may need this very core. Yielding it instead of sleeping would cost a
             // whole time slice on a busy machine.
             while wakeup.state.load(Relaxed) == QUIET

@@ -105,7 +105,8 @@ mod tests {
             for message in &sent {
                 Inbox::<4>::append(&mut stream, |out| out.extend(message));
             }
-            let (mut inbox, mut expected) = (Inbox::<4>::default(), sent.iter());
+            let mut inbox = Inbox::<4>::default();
+            let mut expected = sent.iter();
             for piece in stream.chunks(piece) {
                 prop_assert!(inbox.buffer().len() <= 4 + MAX_BYTES);
                 inbox.buffer().extend(piece);

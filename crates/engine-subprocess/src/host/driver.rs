@@ -17,7 +17,8 @@ use crate::frames::{Inbox, Message, fill, frame};
 pub(super) async fn converse(link: &mut Link, job: Job, host: &Host) -> Option<Reply> {
     let mut job = job.into_value();
     if let Value::Map(fields) = &mut job {
-        let (bytes, depth) = (host.limits().value_bytes as f64, host.limits().value_depth as f64);
+        let bytes = host.limits().value_bytes as f64;
+        let depth = host.limits().value_depth as f64;
         fields.insert(
             "limits".into(),
             Value::map([("bytes", bytes.into()), ("depth", depth.into())]),

@@ -52,7 +52,10 @@ impl ForkServer {
     pub(super) fn launch(&self, plan: &Plan) -> io::Result<Process> {
         let pipe = || pipe_with(PipeFlags::CLOEXEC);
         let (control, (channel, their_channel)) = (plan::pair()?, UnixStream::pair()?);
-        let (stdin, stdout, stderr, wakeup) = (pipe()?, pipe()?, pipe()?, pipe()?);
+        let stdin = pipe()?;
+        let stdout = pipe()?;
+        let stderr = pipe()?;
+        let wakeup = pipe()?;
         let theirs = [
             control.1,
             plan::pack(plan)?,

@@ -123,7 +123,8 @@ fn make_room(view: &mut Vec<Entry>, path: &Path) -> Result<(), &'static str> {
             return Err(TAKEN);
         }
         let inner = outer.source.read_dir().map_err(|_| TAKEN)?.flatten().filter_map(|entry| {
-            let (found, guest) = (entry.file_type().ok()?, outer.guest.join(entry.file_name()));
+            let found = entry.file_type().ok()?;
+            let guest = outer.guest.join(entry.file_name());
             let (kind, source) = match () {
                 () if found.is_symlink() => (Kind::Link, entry.path().read_link().ok()?),
                 () if found.is_dir() => (Kind::Folder, entry.path()),

@@ -61,7 +61,8 @@ impl Process {
         // A guest that waited may be in a folder that was replaced since, so it enters a mount anew.
         let holds = |entry: &Entry| entry.identity.is_some() && plan.cwd.starts_with(&entry.guest);
         let cwd = if plan.view.iter().any(holds) { Default::default() } else { plan.cwd.clone() };
-        let (inbox, env) = (Inbox::default(), Env::new());
+        let inbox = Inbox::default();
+        let env = Env::new();
         Self {
             kind: plan.kind,
             control,
@@ -92,7 +93,8 @@ impl Process {
                 Some((Report::Started, _)) => return Ok(self),
                 Some((Report::Scratch, folder)) => self.scratch = folder.map(Into::into),
                 Some((Report::Fuse, Some(device))) => {
-                    let (files, dropped) = (host.files().clone(), self.dropped.clone());
+                    let files = host.files().clone();
+                    let dropped = self.dropped.clone();
                     fuse::serve(device, files, self.view.clone(), dropped).map_err(failed)?;
                 }
                 Some((Report::Refused(reason), _)) => return Err(failed(reason)),
@@ -139,7 +141,9 @@ impl Process {
     async fn hand_over(&self, host: &Host) -> Option<()> {
         let (scratch, (collect, since)) = (self.scratch.as_ref()?, host.collects()?);
         let since = since - crate::sys::CLOCK_TICK;
-        let (mut folders, mut searched, mut room) = (vec![".".into()], 0, collect.max_files);
+        let mut folders = vec![".".into()];
+        let mut searched = 0;
+        let mut room = collect.max_files;
         while let Some(folder) = folders.pop() {
             let folder: std::path::PathBuf = folder;
             for entry in scratch.read_dir(&folder).into_iter().flatten().flatten() {
@@ -161,7 +165,8 @@ impl Process {
                     && collect.extensions.iter().any(|one| extension.eq_ignore_ascii_case(one))
                     && found.modified().is_ok_and(|time| time.into_std() >= since)
                 {
-                    let (mut options, mut content) = (cap_std::fs::OpenOptions::new(), Vec::new());
+                    let mut options = cap_std::fs::OpenOptions::new();
+                    let mut content = Vec::new();
                     // A pipe could have taken the file's place.
                     cap_std::fs::OpenOptionsExt::custom_flags(options.read(true), libc::O_NONBLOCK);
                     let file = entry.open_with(&options).ok()?;
@@ -220,8 +225,8 @@ impl Guest for Process {
                 never = feed => never,
             }
         };
-        let (stdout, stderr) =
-            (stdout.pump(host, &ended, is_session), stderr.pump(host, &ended, is_session));
+        let stdout = stdout.pump(host, &ended, is_session);
+        let stderr = stderr.pump(host, &ended, is_session);
         let (talked, (), ()) = tokio::join!(talk, stdout, stderr);
         let reply = match talked {
             Ok(reply) => reply,

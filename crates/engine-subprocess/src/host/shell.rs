@@ -39,7 +39,8 @@ pub(super) fn invoke(plan: &mut Plan, job: &Job, interpreter: &Interpreter) {
         Source::Script(content) => (&content[..], None),
         Source::File { path, content } => (&content[..], path.to_str()),
     };
-    let (cleaned, name) = (script_as_typed(source), job.name.as_deref().unwrap_or(command));
+    let cleaned = script_as_typed(source);
+    let name = job.name.as_deref().unwrap_or(command);
     let is_intact = cleaned == source;
     let start = match (path.filter(|_| is_intact), String::from_utf8(cleaned)) {
         (Some(path), _) => vec![path.into()],

@@ -63,7 +63,8 @@ impl OutputPipe {
     /// Passes output on until `ended`, and then what the pipe still holds. It is never cut short,
     /// which could lose a piece that is on its way to a sink.
     pub(super) async fn pump(&mut self, host: &Host, ended: &CancellationToken, is_session: bool) {
-        let (mut chunk, mut short) = (Vec::with_capacity(CHUNK_BYTES), 0);
+        let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+        let mut short = 0;
         while let Some(pipe) = &self.pipe {
             if chunk.len() < SHORT_BYTES {
                 short += 1;

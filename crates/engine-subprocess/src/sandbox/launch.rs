@@ -46,7 +46,8 @@ pub(super) struct Restrictions {
 
 impl Restrictions {
     pub(super) fn new(fork_server: &ForkServer, plan: &Plan, ruleset: Option<OwnedFd>) -> Self {
-        let (limits, filters) = (limits(fork_server, plan), fork_server.filters.clone());
+        let limits = limits(fork_server, plan);
+        let filters = fork_server.filters.clone();
         Self { limits, ruleset, filters, kept: CapabilitySet::empty() }
     }
 
@@ -65,7 +66,8 @@ impl Restrictions {
         }
         // With this, not even root gains a capability by `exec`.
         rustix::thread::set_no_new_privs(true)?;
-        let (kept, inheritable) = (self.kept, CapabilitySet::empty());
+        let kept = self.kept;
+        let inheritable = CapabilitySet::empty();
         let sets = CapabilitySets { effective: kept, permitted: kept, inheritable };
         rustix::thread::set_capabilities(None, sets)?;
         self.ruleset.as_ref().map_or(Ok(()), |ruleset| sys::enter_landlock(ruleset.as_fd()))?;

@@ -36,7 +36,8 @@ impl<'a> LimitMonitor<'a> {
 
     /// The limit that the guest is past, if any.
     pub(super) fn check(&mut self) -> Option<Report> {
-        let (members, plan) = (members(), self.plan);
+        let members = members();
+        let plan = self.plan;
         let status = |pid| read(pid, "status").unwrap_or_default();
         let statuses: Vec<_> = members.iter().map(status).collect();
         let tasks: u64 = statuses.iter().map(|text| field(text, "Threads:")).sum();
@@ -98,7 +99,8 @@ fn written(members: &[Pid]) -> Option<u64> {
 }
 
 fn holds_more(folder: &Path, most: u64) -> bool {
-    let (mut folders, mut bytes) = (vec![folder.to_owned()], 0);
+    let mut folders = vec![folder.to_owned()];
+    let mut bytes = 0;
     while let Some(folder) = folders.pop().filter(|_| bytes <= most) {
         let entries = match fs::read_dir(folder) {
             Ok(entries) => entries,
@@ -127,7 +129,8 @@ fn members() -> Vec<Pid> {
     if own.is_init() {
         return numbers("/proc").filter(|pid| *pid != own).collect();
     }
-    let (mut found, mut next) = (vec![own], 0);
+    let mut found = vec![own];
+    let mut next = 0;
     while let Some(&pid) = found.get(next).filter(|_| next <= 4 * MAX_TASKS as usize) {
         for thread in numbers(&format!("/proc/{}/task", pid.as_raw_pid())) {
             let children = read(&pid, &format!("task/{}/children", thread.as_raw_pid()));

@@ -22,7 +22,8 @@ impl NewFiles {
     pub(super) fn from_now(plan: &Plan) -> Self {
         let writable = plan.view.iter().filter(|entry| entry.kind.is_writable());
         let folders: Vec<_> = writable.map(|entry| entry.guest.clone()).collect();
-        let (since, free) = (SystemTime::now() - CLOCK_TICK, free_inodes(&folders));
+        let since = SystemTime::now() - CLOCK_TICK;
+        let free = free_inodes(&folders);
         Self { folders, since, most: plan.files_created, free, counted: 0 }
     }
 
@@ -44,7 +45,8 @@ impl NewFiles {
         };
         let is_new =
             |found: &Metadata| found.created().map_or(was_changed(found), |at| at >= self.since);
-        let (mut folders, mut count) = (self.folders.clone(), 0);
+        let mut folders = self.folders.clone();
+        let mut count = 0;
         while let Some(folder) = folders.pop().filter(|_| count <= self.most) {
             let may_have_new = folder.symlink_metadata().as_ref().map_or(true, was_changed);
             let entries = match fs::read_dir(&folder) {

@@ -141,7 +141,9 @@ fn watch(
     first: First,
     mut limit_monitor: LimitMonitor,
 ) -> io::Result<Option<Report>> {
-    let (mut activity, mut paused, mut next_round) = (Activity::Idle, false, None::<Instant>);
+    let mut activity = Activity::Idle;
+    let mut paused = false;
+    let mut next_round = None::<Instant>;
     let status = match &first {
         First::Forked(status) => Some(status),
         First::Child(_) => None,

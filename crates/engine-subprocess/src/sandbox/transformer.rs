@@ -49,7 +49,8 @@ fn supervise(mut socket: UnixStream) -> io::Result<()> {
 }
 
 fn answer(socket: &mut UnixStream) -> io::Result<()> {
-    let (mut length, mut body) = ([0; 4], Vec::new());
+    let mut length = [0; 4];
+    let mut body = Vec::new();
     socket.read_exact(&mut length)?;
     Read::take(&*socket, u32::from_le_bytes(length).into()).read_to_end(&mut body)?;
     let budget = ValueBudget::new(&Limits::default().value_bytes(u64::MAX));
@@ -63,7 +64,8 @@ fn answer(socket: &mut UnixStream) -> io::Result<()> {
 
 fn serve(request: &[Value]) -> Option<Result<Value, SyntaxError>> {
     let [op, source, goal, rest @ ..] = request else { return None };
-    let (source, goal) = (source.as_str()?, Goal::named(goal.as_str()?)?);
+    let source = source.as_str()?;
+    let goal = Goal::named(goal.as_str()?)?;
     Some(match (op.as_str()?, rest) {
         ("transform", [typescript, constants]) => {
             let constants: Vec<_> = constants.as_list()?.iter().filter_map(Value::as_str).collect();

@@ -142,7 +142,9 @@ fn place(entry: &Entry, tree: Option<OwnedFd>, bridged: bool) -> io::Result<()> 
 fn mount_bridge(control: BorrowedFd) -> io::Result<()> {
     let mount = || {
         let device = File::options().read(true).write(true).open("/dev/fuse")?;
-        let (number, user, group) = (device.as_raw_fd(), geteuid().as_raw(), getegid().as_raw());
+        let number = device.as_raw_fd();
+        let user = geteuid().as_raw();
+        let group = getegid().as_raw();
         let options = format!("fd={number},rootmode=40000,user_id={user},group_id={group}");
         mount::mount("runpen", STAGE, "fuse", PLAIN, &*CString::new(options)?)?;
         plan::send(control, &Report::Fuse, &[device.as_fd()])

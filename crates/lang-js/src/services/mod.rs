@@ -104,7 +104,9 @@ fn dispatch(op: &str, mut args: Args) -> Result<Value, Thrown> {
         "compare" => (args.bytes(0)?.cmp(args.bytes(1)?) as i32).into(),
         "width" => (args.text(0)?.width() as u64).into(),
         "collate" => {
-            let (numeric, accents, ignore_punctuation) = (args.flag(2), args.flag(3), args.flag(5));
+            let numeric = args.flag(2);
+            let accents = args.flag(3);
+            let ignore_punctuation = args.flag(5);
             let order = Collation { numeric, accents, cases: args.int(4)?, ignore_punctuation };
             (order.compare(args.text(0)?, args.text(1)?) as i32).into()
         }

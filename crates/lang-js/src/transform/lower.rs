@@ -89,8 +89,8 @@ impl Lowering<'_> {
             self.scoping.iter_bindings_in(self.scoping.root_scope_id()).collect();
         symbols.sort();
         for symbol in symbols {
-            let (name, flags) =
-                (self.scoping.symbol_name(symbol), self.scoping.symbol_flags(symbol));
+            let name = self.scoping.symbol_name(symbol);
+            let flags = self.scoping.symbol_flags(symbol);
             let quoted = literal(name);
             prologue += &if let Some(read) = self.moved.get(&symbol) {
                 format!("$runpen.bindImport({quoted},()=>{read});")

@@ -181,7 +181,8 @@ impl<'a> Scan<'a> {
 
     /// Goes past a string or a regular expression, or to a template's end or its next `${`.
     fn skip_quoted(&mut self, quote: u8) {
-        let (mut in_class, mut groups) = (false, 0usize);
+        let mut in_class = false;
+        let mut groups = 0usize;
         while let &[byte] = self.take(1) {
             match (quote, byte) {
                 (_, b'\\') => drop(self.take(1)),

@@ -13,6 +13,10 @@ use crate::overlays;
 use crate::render::{Deadline, render};
 use crate::report::{Report, missing_file_hint};
 
+/// The files that come back as images.
+pub(super) const IMAGES: runpen::Collect =
+    runpen::Collect::new(&["png", "jpg", "jpeg"], 8, 4 << 20);
+
 /// How many pending changes a result lists. Clients give the model the list with every result.
 const MAX_CHANGES: usize = 200;
 
@@ -127,7 +131,7 @@ fn image(file: &Collected) -> Vec<ContentBlock> {
         Some(content @ [0xff, 0xd8, 0xff, ..]) => (content, "image/jpeg"),
         Some(_) => return Vec::new(),
         None => {
-            let limit = bytesize::ByteSize(super::IMAGES.max_bytes);
+            let limit = bytesize::ByteSize(IMAGES.max_bytes);
             return vec![ContentBlock::text(format!(
                 "{path} is too large to show: the limit on a call's images is {limit}"
             ))];

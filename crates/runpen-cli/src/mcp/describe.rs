@@ -54,7 +54,8 @@ fn description(workspace: &Workspace, sessions: &Sessions) -> String {
         format!("\nLanguages: {}.", languages(workspace).join(", ")),
     ];
     for evaluator in &evaluators {
-        let (name, language) = (evaluator.name(), evaluator.language());
+        let name = evaluator.name();
+        let language = evaluator.language();
         let about = ENGINES
             .iter()
             .find(|engine| (engine.name, engine.language) == (name, language))
@@ -77,8 +78,8 @@ fn description(workspace: &Workspace, sessions: &Sessions) -> String {
     lines.push("- /tmp: scratch, kept only within a session and a language".into());
     lines.push("PNG and JPEG files that the code writes are shown to you.".into());
 
-    let (timeout, idle) =
-        (humantime::format_duration(limits.timeout), humantime::format_duration(sessions.idle));
+    let timeout = humantime::format_duration(limits.timeout);
+    let idle = humantime::format_duration(sessions.idle);
     lines.push(format!(
         "\nLimits for each call: {timeout}, and {} of output (its head and tail are kept).",
         limits.output

@@ -15,7 +15,7 @@ use rmcp::service::RequestContext;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use runpen::engine::offload;
-use runpen::{CancellationToken, Collect, EvalArgs, Stream, Workspace, detect};
+use runpen::{CancellationToken, EvalArgs, Stream, Workspace, detect};
 use serde::Deserialize;
 use sessions::Sessions;
 
@@ -25,7 +25,6 @@ use crate::{overlays, signals, terminal};
 
 /// The default output limit: what a model can be asked to read.
 pub(crate) const OUTPUT_CHARS: usize = 50_000;
-const IMAGES: Collect = Collect::new(&["png", "jpg", "jpeg"], 8, 4 << 20);
 /// Room for the longest source, escaped, so that one too long gets an answer that says so.
 const LINE_BYTES: usize = 128 << 20;
 
@@ -104,7 +103,7 @@ impl Server {
 
         let mut call =
             EvalArgs::new(code).dialect(syntax.1).session(turn.id()).cancel(cancel.clone());
-        call.options.collect = Some(IMAGES);
+        call.options.collect = Some(answer::IMAGES);
         let mut evaluation = std::pin::pin!(self.workspace.eval(syntax.0, call));
         let result = match self.stopping.run_until_cancelled(&mut evaluation).await {
             Some(result) => result,

@@ -66,7 +66,8 @@ impl Sessions {
         let in_use = self.in_use.clone().try_read_owned().map_err(|_| "the server is stopping")?;
         let mut table = self.table.lock();
         table.last_id += 1;
-        let (mut id, mut notice) = (table.last_id, None);
+        let mut id = table.last_id;
+        let mut notice = None;
         if let Some(name) = name {
             if name.len() > NAME_BYTES {
                 return Err(format!("a session's name can have at most {NAME_BYTES} bytes"));
@@ -76,7 +77,9 @@ impl Sessions {
             }
             if reset {
                 notice = Some("as you asked".into());
-                table.live.remove(name).inspect(|old| self.close(old));
+                if let Some(old) = table.live.remove(name) {
+                    self.close(&old);
+                }
             }
             if !table.live.contains_key(name) && table.live.len() >= self.most {
                 let idle = table.live.iter().filter(|(_, live)| live.calls == 0);
@@ -124,13 +127,16 @@ impl Sessions {
     }
 
     fn retire(&self, table: &mut Table, name: String, why: String) {
-        table.live.remove(&name).inspect(|old| self.close(old));
+        if let Some(old) = table.live.remove(&name) {
+            self.close(&old);
+        }
         table.closed.truncate(MAX_REMEMBERED - 1);
         table.closed.push_front((name, why));
     }
 
     fn close(&self, live: &Live) {
-        let (workspace, id) = (self.workspace.clone(), session_id(live.id));
+        let workspace = self.workspace.clone();
+        let id = session_id(live.id);
         let in_use = self.in_use.clone().try_read_owned();
         tokio::spawn(async move {
             workspace.close_session(&id).await;
@@ -153,7 +159,9 @@ impl Turn<'_> {
         let mut table = self.sessions.table.lock();
         let live = self.name.and_then(|name| table.live.get_mut(name));
         let syntax = stated.or(live.as_ref().and_then(|live| live.syntax)).unwrap_or_else(guess);
-        live.into_iter().for_each(|live| live.syntax = Some(syntax));
+        if let Some(live) = live {
+            live.syntax = Some(syntax);
+        }
         syntax
     }
 

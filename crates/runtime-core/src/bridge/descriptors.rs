@@ -23,7 +23,8 @@ impl Descriptors {
     /// may take only as many as stay free of the first half, so several can leak and leave some.
     /// The error is the process's limit.
     pub(super) fn take(&self) -> Result<Descriptor, u64> {
-        let (own, all) = (self.0.load(Relaxed), IN_USE.load(Relaxed));
+        let own = self.0.load(Relaxed);
+        let all = IN_USE.load(Relaxed);
         let fits = |limit: u64| match own {
             0..FEW => all < limit / 4 * 3,
             _ => all + own < limit / 2,

@@ -133,7 +133,8 @@ impl Files {
                 match entry.kind {
                     FileKind::Dir => folders.push(below),
                     FileKind::Symlink if !same_depth => {
-                        let (old, new) = (from.inner().join(&below), to.inner().join(&below));
+                        let old = from.inner().join(&below);
+                        let new = to.inner().join(&below);
                         self.check_moved_link(from, &old, &new).await?;
                     }
                     _ => {}

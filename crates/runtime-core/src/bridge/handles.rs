@@ -71,7 +71,8 @@ impl Open {
         opened: Opened,
         descriptor: Option<Descriptor>,
     ) -> Self {
-        let (device, point) = (place.device(), place.point.clone());
+        let device = place.device();
+        let point = place.point.clone();
         Self {
             owner,
             path: place.path,

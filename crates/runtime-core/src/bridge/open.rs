@@ -114,7 +114,8 @@ impl Files {
         let Metadata { size, kind, .. } = self.fstat(file.handle).await?;
         // A device is empty or endless.
         let max_bytes = if kind == FileKind::Other { 0 } else { max_bytes };
-        let (mut content, mut filled) = (Vec::new(), 0);
+        let mut content = Vec::new();
+        let mut filled = 0;
         while size.max(filled as u64) <= max_bytes {
             if filled == content.len() {
                 content.resize((size as usize + 1).max(filled * 2), 0);

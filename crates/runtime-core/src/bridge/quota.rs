@@ -118,7 +118,9 @@ impl Files {
         if point.mount.held_bytes().is_some() {
             check_held(&self.dispatch, &self.scope, ENTRY_BYTES)?;
         }
-        change.await.inspect(|_| self.scope.usage().files_created += 1)
+        let made = change.await?;
+        self.scope.usage().files_created += 1;
+        Ok(made)
     }
 }
 

@@ -32,7 +32,8 @@ impl Capture {
             OutputLimit::Bytes(bytes) => bytes / 2 + CHAR_BYTES,
             OutputLimit::Chars(chars) => (chars / 2 + 2).saturating_mul(CHAR_BYTES),
         };
-        let (limit, kept) = (self.limit, &mut self.streams[stream as usize]);
+        let limit = self.limit;
+        let kept = &mut self.streams[stream as usize];
         for piece in data.chunks(side.max(4096)) {
             kept.bytes.extend_from_slice(piece);
             if kept.bytes.len() > side.saturating_mul(3) {

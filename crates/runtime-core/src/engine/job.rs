@@ -178,7 +178,8 @@ impl Reply {
     fn parse(value: Value) -> Option<Self> {
         let Value::List(items) = value else { return None };
         let mut items = items.into_iter();
-        let (tag, content) = (items.next()?, items.next());
+        let tag = items.next()?;
+        let content = items.next();
         let kind = match tag.as_str()? {
             "exit" => return Some(Self::Exited((content?.as_i64()? & 0xff) as i32)),
             "value" => return Some(Self::Value(Some(content?))),

@@ -55,8 +55,9 @@ impl Host {
 
         // The task cannot share the host, which would then never be dropped to abort it.
         let language = self.language;
-        let (files, stdin, output) =
-            (self.files().clone(), self.stdin().clone(), self.output.clone());
+        let files = self.files().clone();
+        let stdin = self.stdin().clone();
+        let output = self.output.clone();
         let mut work = Box::pin(async move {
             let performer = Performer { language, files: &files, stdin: &stdin, output: &output };
             let result = performer.perform(operation).await;

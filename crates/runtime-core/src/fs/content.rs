@@ -87,7 +87,8 @@ impl Content {
     pub(super) fn set_len(&mut self, size: u64) -> FsResult<()> {
         static ZEROS: LazyLock<Arc<Chunk>> = LazyLock::new(|| Chunk::new(vec![0; CHUNK_BYTES]));
         let size = usize::try_from(size).map_err(|_| Errno::EFBIG)?;
-        let (count, old_count) = (size.div_ceil(CHUNK_BYTES), self.chunks.len());
+        let count = size.div_ceil(CHUNK_BYTES);
+        let old_count = self.chunks.len();
         self.chunks.try_reserve(count.saturating_sub(old_count)).map_err(|_| Errno::ENOSPC)?;
         self.chunks.resize_with(count, || ZEROS.clone());
         // Only the chunks that were or now are last can have the wrong length.
@@ -217,9 +218,11 @@ mod tests {
 
         #[test]
         fn it_acts_as_a_vector_and_leaves_its_clones_alone(steps in prop::collection::vec((offset(), prop::option::of(offset())), 1..8)) {
-            let (mut content, mut model) = (Content::default(), Vec::new());
+            let mut content = Content::default();
+            let mut model = Vec::new();
             for (fill, (at, length)) in (1..).zip(steps) {
-                let (snapshot, before) = (content.clone(), model.clone());
+                let snapshot = content.clone();
+                let before = model.clone();
                 if let Some(length) = length {
                     content.write_at(&vec![fill; length], at as u64)?;
                     model.resize(model.len().max(at + length), 0);

@@ -239,7 +239,8 @@ impl Mount for MemoryMount {
 impl Node {
     fn new(ledger: &Arc<Ledger>, kind: FileKind, mode: u32) -> Arc<Self> {
         ledger.held.fetch_add(ENTRY_BYTES, Relaxed);
-        let (inode, now) = (ledger.inodes.fetch_add(1, Relaxed) + 1, SystemTime::now());
+        let inode = ledger.inodes.fetch_add(1, Relaxed) + 1;
+        let now = SystemTime::now();
         let metadata = Metadata {
             mode,
             inode,

@@ -25,7 +25,8 @@ impl Registry {
                 }
                 let owner = *by_spelling.entry(spelling.clone()).or_insert(index);
                 if owner != index {
-                    let (first, second) = (tools[owner].name(), tool.name());
+                    let first = tools[owner].name();
+                    let second = tool.name();
                     return Err(Error::Invalid(format!(
                         "the tools {first:?} and {second:?} clash: a guest would call both {spelling}"
                     )));

@@ -27,7 +27,8 @@ pub(crate) fn stubs(tools: &[Tool], language: Language) -> String {
 }
 
 fn python<'a>(tools: impl Iterator<Item = (String, &'a str, Vec<Field<'a>>)>) -> String {
-    let (mut blocking, mut concurrent) = (String::new(), String::new());
+    let mut blocking = String::new();
+    let mut concurrent = String::new();
     for (name, description, fields) in tools {
         let spellable = |field: &&Field<'_>| {
             is_identifier(field.name) && !PYTHON_RESERVED.contains(&field.name)

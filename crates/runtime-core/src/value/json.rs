@@ -75,7 +75,8 @@ fn parse(raw: &RawValue, depth: usize) -> Result<Value, JsonError> {
         b'{' => {
             let mut entries = parse_entries(text)?;
             if let Some(tag) = lone_tag(&entries) {
-                let (content, bad) = (entries[0].get(), || JsonError::Tag(tag.into()));
+                let content = entries[0].get();
+                let bad = || JsonError::Tag(tag.into());
                 if tag != "$map" {
                     return untag(tag, content).ok_or_else(bad);
                 }

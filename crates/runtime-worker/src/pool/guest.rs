@@ -129,18 +129,22 @@ impl Worker {
         host: &Host,
         operations: &impl Operations,
     ) -> Result<Reply, Fault> {
-        let (limits, mut sleeper) = (host.limits(), Sleeper::default());
+        let limits = host.limits();
+        let mut sleeper = Sleeper::default();
         let memory = limits.memory_for(Reach::Workspace);
         self.limit_memory(memory)?;
-        let (connection, busy) = (&mut self.connection, Busy::start());
+        let connection = &mut self.connection;
+        let busy = Busy::start();
         let header = connection.channel.header();
         header.interrupted.store(0, Relaxed);
         header.broken.store(0, Relaxed);
         header.may_spin.store(busy.may_spin().into(), Relaxed);
         connection.send(FromHost::Job(job, limits.into()), &mut sleeper).await?;
 
-        let (mut turn_began, mut audited) = (Instant::now(), Instant::now());
-        let (mut interrupted, mut made_room) = (false, false);
+        let mut turn_began = Instant::now();
+        let mut audited = Instant::now();
+        let mut interrupted = false;
+        let mut made_room = false;
         loop {
             while let Some(message) = connection.next_message(limits).await? {
                 match message {

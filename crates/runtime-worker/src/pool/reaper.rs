@@ -93,7 +93,8 @@ impl Reaper {
         let events = epoll::create(epoll::CreateFlags::CLOEXEC)?;
         let edge = epoll::EventFlags::IN | epoll::EventFlags::ET;
         epoll::add(&events, &wakeup, epoll::EventData::new_u64(WAKEUP), edge)?;
-        let (recipe, queue) = (self.recipe.clone(), self.queue.clone());
+        let recipe = self.recipe.clone();
+        let queue = self.queue.clone();
         let thread = Thread {
             recipe,
             queue,

@@ -90,7 +90,8 @@ impl Template {
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
         let mut attached = SendAncillaryBuffer::new(&mut space);
         attached.push(SendAncillaryMessage::ScmRights(&descriptors));
-        let (socket, data) = (self.socket.as_fd(), [IoSlice::new(&[WAKE])]);
+        let socket = self.socket.as_fd();
+        let data = [IoSlice::new(&[WAKE])];
         rustix::io::retry_on_intr(|| {
             rustix::net::sendmsg(socket, &data, &mut attached, SendFlags::NOSIGNAL)
         })?;

@@ -57,12 +57,14 @@ pub(crate) fn compile() -> Result<BpfProgram, BackendError> {
     let mut rules: Vec<_> = ALLOWED.iter().map(|&call| (call, Vec::new())).collect();
     for &(call, index, values) in RESTRICTED {
         let rule = |&value| {
-            let (width, equal) = (SeccompCmpArgLen::Dword, SeccompCmpOp::Eq);
+            let width = SeccompCmpArgLen::Dword;
+            let equal = SeccompCmpOp::Eq;
             SeccompRule::new(vec![SeccompCondition::new(index, width, equal, value as u64)?])
         };
         rules.push((call, values.iter().map(rule).collect::<Result<_, _>>()?));
     }
-    let (refuse, machine) = (SeccompAction::Errno(libc::EPERM as u32), std::env::consts::ARCH);
+    let refuse = SeccompAction::Errno(libc::EPERM as u32);
+    let machine = std::env::consts::ARCH;
     SeccompFilter::new(
         rules.into_iter().collect(),
         refuse,

@@ -80,7 +80,8 @@ impl Shared {
     }
 
     pub(crate) fn map(file: impl AsFd) -> io::Result<Self> {
-        let (anywhere, access) = (std::ptr::null_mut(), ProtFlags::READ | ProtFlags::WRITE);
+        let anywhere = std::ptr::null_mut();
+        let access = ProtFlags::READ | ProtFlags::WRITE;
         // SAFETY: a new mapping at an address of the kernel's choosing aliases nothing.
         let at =
             unsafe { rustix::mm::mmap(anywhere, TOTAL_BYTES, access, MapFlags::SHARED, file, 0) }?;

@@ -89,7 +89,8 @@ proptest! {
 
     #[test]
     fn messages_survive_any_cutting(sent in prop::collection::vec(messages(), 1..4), piece in 1..80usize) {
-        let (bytes, mut expected) = (sent.iter().flat_map(encoded).collect::<Vec<_>>(), sent.iter());
+        let bytes = sent.iter().flat_map(encoded).collect::<Vec<_>>();
+        let mut expected = sent.iter();
         let fed = feed(&bytes, piece, &Limits::default(), |got| assert_eq!(Some(&got), expected.next()));
         prop_assert_eq!((fed, expected.len()), (Ok(()), 0));
     }

@@ -36,7 +36,8 @@ pub(super) struct Link {
 impl Link {
     pub(super) fn connect(shared: Shared) {
         let channel = Channel::new(Arc::new(shared), Side::Worker);
-        let (inbox, outbox) = (Inbox::default(), Vec::with_capacity(USUAL_BYTES));
+        let inbox = Inbox::default();
+        let outbox = Vec::with_capacity(USUAL_BYTES);
         let mut link =
             Self { channel, inbox, outbox, limits: Limits::default(), has_opened: false };
         link.inbox.buffer().reserve(USUAL_BYTES);
@@ -47,7 +48,9 @@ impl Link {
 
     /// A fork maps the executable's pages only as they are run, so run those that a job needs.
     fn rehearse(&mut self) {
-        let (code, inputs, dialect) = (String::from("1"), Map::new(), Dialect::Standard);
+        let code = String::from("1");
+        let inputs = Map::new();
+        let dialect = Dialect::Standard;
         let job = Job::Eval(EvalJob { code, inputs, session: false, dialect, env: None });
         FromHost::Job(job, (&self.limits).into()).encode(self.inbox.buffer());
         self.next_job();

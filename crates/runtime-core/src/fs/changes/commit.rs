@@ -100,7 +100,9 @@ pub(in crate::fs) async fn commit(
 }
 
 async fn plan_all(targets: &[Target], force: bool) -> Result<Vec<Plan>, CommitError> {
-    let (mut plans, mut conflicts, mut incomplete) = (Vec::new(), Vec::new(), Vec::new());
+    let mut plans = Vec::new();
+    let mut conflicts = Vec::new();
+    let mut incomplete = Vec::new();
     for target in targets {
         let token = crate::random_id();
         let plan = plan(target, force, token).await.map_err(|fault| refused(target, fault))?;
@@ -176,7 +178,8 @@ async fn stage(lower: &dyn Mount, staging: &Staging, replaces: bool) -> FsResult
             offset += piece.len() as u64;
         }
     }
-    let (mode, modified) = (Some(item.mode & 0o1777), Some(item.modified));
+    let mode = Some(item.mode & 0o1777);
+    let modified = Some(item.modified);
     file.set_attributes(Attributes { mode, modified, accessed: None }).await?;
     if replaces {
         file.sync().await?;

@@ -22,9 +22,11 @@ pub(super) fn worth_comparing(texts: &[&[u8]]) -> bool {
 pub(super) fn write_hunks(patch: &mut String, before: &str, after: &str) {
     // Lines that both start or end with take no memory, but for those that give context.
     let (head, skipped) = common(lines(before), lines(after));
-    let (before, after) = (&before[head..], &after[head..]);
+    let before = &before[head..];
+    let after = &after[head..];
     let (tail, _) = common(lines(before).rev(), lines(after).rev());
-    let (before, after) = (&before[..before.len() - tail], &after[..after.len() - tail]);
+    let before = &before[..before.len() - tail];
+    let after = &after[..after.len() - tail];
 
     if before.is_empty()
         || after.is_empty()
@@ -35,7 +37,8 @@ pub(super) fn write_hunks(patch: &mut String, before: &str, after: &str) {
     let [before, after] = [before, after].map(|text| lines(text).collect::<Vec<_>>());
     let deadline = Some(Instant::now() + SEARCH_TIME);
     let ops = similar::capture_diff_slices_deadline(Algorithm::Myers, &before, &after, deadline);
-    let (mut old_at, mut new_at) = (0, 0);
+    let mut old_at = 0;
+    let mut new_at = 0;
     for group in similar::group_diff_ops(ops, CONTEXT_LINES) {
         // Only the ranges of equal lines are sure to tell where a hunk starts on both sides.
         if let Some(&DiffOp::Equal { old_index, new_index, .. }) = group.first() {

@@ -133,7 +133,8 @@ impl Versions {
         let rebase = |edit: &Option<Arc<Edit>>| {
             let edit = edit.as_ref()?;
             let mut gone = landed.finished.iter().chain(&landed.unfinished);
-            let (new, write_failed) = (edit.new.clone(), edit.write_failed);
+            let new = edit.new.clone();
+            let write_failed = edit.write_failed;
             let rebased = Edit { base: base.clone(), new, write_failed };
             (!gone.any(|gone| Arc::ptr_eq(gone, edit))).then(|| Arc::new(rebased))
         };

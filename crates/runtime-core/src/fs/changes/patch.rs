@@ -68,7 +68,8 @@ fn moves(edits: &Edits) -> HashMap<&Path, Move<'_>> {
 fn write_move(patch: &mut String, from: &Path, moved: &Move<'_>) {
     *patch += &format!("diff --git {} {}\n", name("a/", from), name("b/", moved.to));
     write_modes(patch, Some(moved.old_mode), Some(moved.new_mode));
-    let (from, to) = (name("", from), name("", moved.to));
+    let from = name("", from);
+    let to = name("", moved.to);
     *patch += &format!("similarity index 100%\nrename from {from}\nrename to {to}\n");
 }
 
@@ -165,7 +166,8 @@ fn write_section(patch: &mut String, path: &Path, old: Option<&Side>, new: Optio
     if before == after && old_mode == new_mode {
         return;
     }
-    let (a, b) = (name("a/", path), name("b/", path));
+    let a = name("a/", path);
+    let b = name("b/", path);
     *patch += &format!("diff --git {a} {b}\n");
     write_modes(patch, old_mode, new_mode);
     if before == after {

@@ -232,7 +232,8 @@ impl Planner<'_> {
                 (aside, Stamp::of(&found))
             }
             None => {
-                let (name, step) = (self.temporary(path), self.plan.steps.len());
+                let name = self.temporary(path);
+                let step = self.plan.steps.len();
                 self.plan.staging.push(Staging { name: name.clone(), item: item.clone(), step });
                 (name, Stamp::default())
             }

@@ -61,7 +61,8 @@ pub(super) fn unpark(
 /// The kernel names one holder of a range, so this looks on either side of each that is another's.
 fn is_locked_by_this_process(file: &File) -> bool {
     const MAX_LOOKS: usize = 16;
-    let (mut next, mut later) = (Some(0..u64::MAX), Vec::new());
+    let mut next = Some(0..u64::MAX);
+    let mut later = Vec::new();
     for _ in 0..MAX_LOOKS {
         let Some(range) = next.take().or_else(|| later.pop()) else { break };
         match get_lock(file, range.clone(), LockKind::Exclusive) {

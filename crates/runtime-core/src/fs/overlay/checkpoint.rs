@@ -66,7 +66,8 @@ impl Tree {
 
     /// Takes snapshots of what the calls that have ended changed. Returns the new ones' flaws.
     pub(super) fn checkpoint(&mut self) -> Vec<(PathBuf, Flaw)> {
-        let (mut ended, mut flaws) = (Vec::new(), Vec::new());
+        let mut ended = Vec::new();
+        let mut flaws = Vec::new();
         for (path, calls) in &self.touched {
             let running = calls.iter().filter(|call| call.is_running()).count();
             if calls.is_empty() || running < calls.len() {

@@ -39,7 +39,8 @@ impl Group {
         let overlays = || mounts.iter().filter_map(|point| Some((&point.path, point.overlay()?)));
         overlays().next()?;
         let log = LogWatch::default();
-        let (mut members, mut names) = (Vec::new(), Vec::new());
+        let mut members = Vec::new();
+        let mut names = Vec::new();
         for (guest, overlay) in overlays() {
             let mut tree = overlay.layer.tree.try_lock().expect("nobody else has it yet");
             tree.unsaved = store.map(|_| Edits::new());
@@ -120,7 +121,8 @@ impl Group {
         only: Option<usize>,
         saver: Option<&mut LockedSaver<'_>>,
     ) -> Result<(), CommitError> {
-        let (mut trees, mut targets) = (Vec::new(), Vec::new());
+        let mut trees = Vec::new();
+        let mut targets = Vec::new();
         for (index, member) in self.members.iter().enumerate() {
             let tree = member.layer.tree.lock().await;
             let mut target = member.target();
@@ -154,7 +156,8 @@ impl Group {
 
     /// Returns what the caller must be told about the new snapshots.
     async fn checkpoint(&self) -> Vec<String> {
-        let (mut unfinished, mut failed) = (Vec::new(), Vec::new());
+        let mut unfinished = Vec::new();
+        let mut failed = Vec::new();
         for member in &self.members {
             let mut tree = member.layer.tree.lock().await;
             for (path, flaw) in tree.checkpoint() {
@@ -186,7 +189,9 @@ impl Group {
         // If that cannot be undone now, its journal stays for the next try.
         saver.recover(&self.members.iter().map(Member::target).collect::<Vec<_>>()).await.ok();
 
-        let (mut changed, mut replaced, mut nothing_left) = (Vec::new(), Vec::new(), true);
+        let mut changed = Vec::new();
+        let mut replaced = Vec::new();
+        let mut nothing_left = true;
         for member in &self.members {
             let mut tree = member.layer.tree.lock().await;
             let unsaved = tree.unsaved.replace(Edits::new()).unwrap_or_default();

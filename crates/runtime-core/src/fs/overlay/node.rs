@@ -110,7 +110,8 @@ impl State {
 
     pub(super) fn metadata(&self) -> Metadata {
         let Self { ref item, inode, accessed, changed, .. } = *self;
-        let (mode, modified) = (item.mode, item.modified);
+        let mode = item.mode;
+        let modified = item.modified;
         Metadata {
             mode,
             inode,

@@ -89,7 +89,9 @@ impl Layer {
             dirty: Arc::default(),
             log: LogWatch::default(),
         };
-        let (seen, held, dirty) = (tree.seen.clone(), tree.held.clone(), tree.dirty.clone());
+        let seen = tree.seen.clone();
+        let held = tree.held.clone();
+        let dirty = tree.dirty.clone();
         let tree = Arc::new(Mutex::new(tree));
         Arc::new(Self { lower, tree, seen, held, dirty, writers: 0.into() })
     }

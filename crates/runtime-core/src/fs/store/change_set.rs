@@ -187,9 +187,12 @@ impl LockedSet {
     }
 
     async fn apply(&mut self, selection: Selection, force: bool) -> Result<(), CommitError> {
-        let (mut targets, mut taken, mut nothing_left) = (Vec::new(), Vec::new(), true);
+        let mut targets = Vec::new();
+        let mut taken = Vec::new();
+        let mut nothing_left = true;
         for (index, mount) in self.mounts.iter().enumerate() {
-            let (mut edits, mut leaving) = (BTreeMap::new(), Vec::new());
+            let mut edits = BTreeMap::new();
+            let mut leaving = Vec::new();
             let kept = mount.kept(&selection.kept);
             let unfinished = selection.unfinished;
             for (path, versions) in &mount.edits {

@@ -102,7 +102,8 @@ impl Log {
     }
 
     fn on(files: SetFiles, file: File) -> Self {
-        let (file, end) = (Arc::new(file), HEADING_BYTES as u64);
+        let file = Arc::new(file);
+        let end = HEADING_BYTES as u64;
         Self { files, file, end, commit: None, chunks: HashMap::new() }
     }
 
@@ -129,7 +130,8 @@ impl Log {
 
     /// Reads the records that were appended since this last read or wrote.
     pub(super) fn read_new(&mut self, mut each: impl FnMut(Record)) -> Result<(), StoreError> {
-        let (file, path) = (self.file.clone(), self.files.log.clone());
+        let file = self.file.clone();
+        let path = self.files.log.clone();
         let size = file.metadata().map_err(io_error(&path))?.len();
         let mut reader = BufReader::with_capacity(BUFFER_BYTES, &*file);
         reader.seek(SeekFrom::Start(self.end)).map_err(io_error(&path))?;
@@ -164,7 +166,8 @@ impl Log {
         chunks: impl Iterator<Item = &'c Chunk>,
         record: Record,
     ) -> Result<(), StoreError> {
-        let (mut added, mut end) = (HashMap::new(), self.end);
+        let mut added = HashMap::new();
+        let mut end = self.end;
         let write = || {
             self.drop_tail()?;
             let mut writer = BufWriter::with_capacity(BUFFER_BYTES, &*self.file);
@@ -243,7 +246,8 @@ impl Frame {
 
     /// Writes a frame at `end`, and advances that.
     fn write(out: &mut impl Write, end: &mut u64, id: u64, payload: &[u8]) -> io::Result<Self> {
-        let (length, checksum) = (payload.len() as u64, crc32fast::hash(payload));
+        let length = payload.len() as u64;
+        let checksum = crc32fast::hash(payload);
         let head = [&id.to_le_bytes()[..], &length.to_le_bytes(), &checksum.to_le_bytes()].concat();
         out.write_all(&head)?;
         out.write_all(&crc32fast::hash(&head).to_le_bytes())?;
