@@ -15,8 +15,8 @@ pub(crate) async fn eval(
     if code == "-" {
         code = read_text("stdin", Ok(std::io::stdin()), &workspace.limits())?;
     }
-    let syntax = options.syntax(&workspace, None, code.as_bytes());
-    let mut call = EvalArgs::new(code).dialect(syntax.1);
+    let syntax @ (language, dialect) = options.syntax(&workspace, None, code.as_bytes());
+    let mut call = EvalArgs::new(code).dialect(dialect);
     for input in &inputs {
         let malformed = || Failure::usage(format!("--input {input:.80}: expected NAME=JSON"));
         let (name, json) = input.split_once('=').ok_or_else(malformed)?;
@@ -25,7 +25,7 @@ pub(crate) async fn eval(
         call = call.input(name, value);
     }
     let terminal = Terminal::attach(&mut call.options, &options)?;
-    let (mut transcript, value) = match workspace.eval(syntax.0, call).await {
+    let (mut transcript, value) = match workspace.eval(language, call).await {
         Ok(result) => (result.transcript, result.value),
         Err(EvalError { transcript: Some(transcript), .. }) => (*transcript, None),
         Err(EvalError { cause: Some(cause), .. }) => return Err((*cause).into()),

@@ -24,9 +24,9 @@ pub(crate) async fn repl(options: &Options, workspace: Workspace) -> Result<i32>
 }
 
 async fn converse(options: &Options, workspace: &Workspace) -> Result<i32> {
-    let syntax = options.syntax(workspace, None, b"");
-    let mut editor = Editor::new(syntax)?;
-    if let (Some(runtime), true) = (workspace.runtime_for_language(syntax.0), editor.interactive) {
+    let syntax @ (language, dialect) = options.syntax(workspace, None, b"");
+    let mut editor = Editor::new(language)?;
+    if let (Some(runtime), true) = (workspace.runtime_for_language(language), editor.interactive) {
         say(format!(
             "{} on {}. Ctrl-C stops the code; Ctrl-D leaves.",
             detect::name_of(syntax),
@@ -46,7 +46,7 @@ async fn converse(options: &Options, workspace: &Workspace) -> Result<i32> {
             Err(error) => return Err(Failure::internal(format!("cannot read a line: {error}"))),
         };
         let in_block =
-            syntax.0 == Language::Python && !line.trim().is_empty() && opens_block(&source);
+            language == Language::Python && !line.trim().is_empty() && opens_block(&source);
         source.extend([&line, "\n"]);
         if source.trim().is_empty() {
             source.clear();
@@ -55,9 +55,9 @@ async fn converse(options: &Options, workspace: &Workspace) -> Result<i32> {
             continue;
         }
 
-        let mut call = EvalArgs::new(&source).dialect(syntax.1).session("console");
+        let mut call = EvalArgs::new(&source).dialect(dialect).session("console");
         let terminal = Terminal::attach(&mut call.options, options)?;
-        let result = workspace.eval(syntax.0, call).await;
+        let result = workspace.eval(language, call).await;
         terminal.detach()?;
         let mut result = result.map_err(|error| {
             error.cause.map_or(Failure::internal(error.message), |cause| (*cause).into())
@@ -68,7 +68,7 @@ async fn converse(options: &Options, workspace: &Workspace) -> Result<i32> {
             EvalStatus::Complete => {}
         }
         show(&mut result, syntax, options.json, workspace.limits()).await?;
-        if result.outcome == Outcome::NoRuntime || asks_to_exit(&result, syntax.0, &source) {
+        if result.outcome == Outcome::NoRuntime || asks_to_exit(&result, language, &source) {
             return Ok(result.exit_code);
         }
         source.clear();
@@ -97,7 +97,8 @@ async fn show(result: &mut EvalResult, syntax: Syntax, json: bool, limits: Limit
         let value = render(value, &mut result.transcript, limits, as_json).await;
         return Report::new(result, syntax, value).print(true);
     }
-    let python = syntax.0 == Language::Python;
+    let (language, _) = syntax;
+    let python = language == Language::Python;
     let value = value.filter(|value| !python || *value != Value::Null);
     let line = render(value, &mut result.transcript, limits, move |value, deadline| {
         let mut line = Vec::new();
@@ -156,7 +157,7 @@ struct Editor {
 }
 
 impl Editor {
-    fn new(syntax: Syntax) -> Result<Self> {
+    fn new(language: Language) -> Result<Self> {
         let config = rustyline::Config::builder()
             .max_history_size(1000)
             .map_err(Failure::internal)?
@@ -168,10 +169,10 @@ impl Editor {
         );
         let interactive = std::io::stdin().is_terminal();
         let folder = interactive.then(state::folder).and_then(std::io::Result::ok);
-        let history = folder.map(|folder| folder.join(format!("history-{}", syntax.0)));
+        let history = folder.map(|folder| folder.join(format!("history-{language}")));
         // There is none the first time.
         history.as_ref().map(|file| lines.load_history(file));
-        let prompt = match syntax.0 {
+        let prompt = match language {
             Language::Python => ">>> ",
             Language::JavaScript => "> ",
             Language::Shell => "$ ",

@@ -17,7 +17,7 @@ pub(crate) async fn run(
     Run { file, code, module, args, options }: Run,
     workspace: Workspace,
 ) -> Result<i32> {
-    let (program, syntax) = match (file, module, code.unwrap_or_default()) {
+    let (program, syntax @ (language, dialect)) = match (file, module, code.unwrap_or_default()) {
         (Some(file), ..) => from_file(&file, &options, &workspace).await?,
         (_, Some(module), _) => {
             (RunArgs::module(module), options.lang.unwrap_or((Language::Python, Dialect::Standard)))
@@ -28,9 +28,9 @@ pub(crate) async fn run(
         }
     };
     let mut call =
-        program.args(args).dialect(syntax.1).stdin(Stdin::from_reader(tokio::io::stdin()));
+        program.args(args).dialect(dialect).stdin(Stdin::from_reader(tokio::io::stdin()));
     let terminal = Terminal::attach(&mut call.options, &options)?;
-    let result = workspace.run(syntax.0, call).await?;
+    let result = workspace.run(language, call).await?;
     Report::new(&result, syntax, None).finish(&workspace, &options, &terminal).await
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use include_dir::{Dir, include_dir};
-use runtime_core::detect::{self, Syntax};
+use runtime_core::detect;
 use runtime_core::{LanguageRuntime, Reach};
 use serde::Deserialize;
 
@@ -13,7 +13,8 @@ static CASES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/cases");
 
 pub(crate) struct Case {
     pub(crate) path: &'static Path,
-    pub(crate) syntax: Syntax,
+    pub(crate) language: runtime_core::Language,
+    pub(crate) dialect: runtime_core::Dialect,
     pub(crate) steps: Vec<Step>,
 }
 
@@ -101,7 +102,8 @@ pub(crate) fn all() -> BTreeMap<String, Result<Case, String>> {
 }
 
 fn parse(path: &'static Path, content: &[u8]) -> Result<Case, String> {
-    let syntax = detect::from_extension(path).ok_or("its extension is of no language")?;
+    let (language, dialect) =
+        detect::from_extension(path).ok_or("its extension is of no language")?;
     let directive = |line: &'_ str| {
         line.strip_prefix("#|")
             .or(line.strip_prefix("//|"))
@@ -125,7 +127,7 @@ fn parse(path: &'static Path, content: &[u8]) -> Result<Case, String> {
         let code = step.source.clone().unwrap_or_else(|| format!("{}\n", code.trim_matches('\n')));
         steps.push(Step { code, ..step });
     }
-    Ok(Case { path, syntax, steps })
+    Ok(Case { path, language, dialect, steps })
 }
 
 impl Case {
@@ -138,7 +140,7 @@ impl Case {
             Trait::Processes => capabilities.processes,
             Trait::Bridge => runtime.reach() == Reach::Workspace,
         };
-        self.syntax.0 == runtime.language()
+        self.language == runtime.language()
             && self
                 .steps
                 .iter()

@@ -77,9 +77,11 @@ async fn observe(
     let watcher = Arc::new(Watcher::default());
     let cancel = CancellationToken::new();
     let mut options = CallOptions::default();
-    (options.dialect, options.env, options.cwd) =
-        (case.syntax.1, step.env.clone(), step.cwd.clone().map(Into::into));
-    (options.limits, options.cancel) = (Some(limits(step)?), Some(cancel.clone()));
+    options.dialect = case.dialect;
+    options.env = step.env.clone();
+    options.cwd = step.cwd.clone().map(Into::into);
+    options.limits = Some(limits(step)?);
+    options.cancel = Some(cancel.clone());
     if step.stream || step.when_ready.is_some() {
         options.sink = Some(watcher.clone());
     }
@@ -124,7 +126,7 @@ async fn call(
     };
     (args.args, args.switches, args.options) = (step.args.clone(), step.switches.clone(), options);
     args.stdin = step.stdin.as_deref().map(Into::into).unwrap_or_default();
-    Ok(match workspace.run(case.syntax.0, args).await {
+    Ok(match workspace.run(case.language, args).await {
         Ok(transcript) => Observed::Ended(Box::new(transcript.into()), None),
         Err(error) => Observed::Refused(error.to_string()),
     })
@@ -144,7 +146,7 @@ async fn evaluate(
         args = args.input(name, Value::parse_json(json)?);
     }
     let closing = args.session.clone().filter(|_| step.close_session);
-    let result = workspace.eval(case.syntax.0, args).await;
+    let result = workspace.eval(case.language, args).await;
     if let Some(id) = closing {
         workspace.close_session(&id).await;
     }

@@ -99,12 +99,12 @@ impl Server {
         let name = request.session.as_deref().filter(|name| !name.is_empty());
         let turn = self.sessions.enter(name, request.reset.unwrap_or_default())?;
         let guess = || self.options.syntax(&self.workspace, None, code.as_bytes());
-        let syntax = turn.settle_syntax(stated.or(fenced_as), guess);
+        let syntax @ (language, dialect) = turn.settle_syntax(stated.or(fenced_as), guess);
 
         let mut call =
-            EvalArgs::new(code).dialect(syntax.1).session(turn.id()).cancel(cancel.clone());
+            EvalArgs::new(code).dialect(dialect).session(turn.id()).cancel(cancel.clone());
         call.options.collect = Some(answer::IMAGES);
-        let mut evaluation = std::pin::pin!(self.workspace.eval(syntax.0, call));
+        let mut evaluation = std::pin::pin!(self.workspace.eval(language, call));
         let result = match self.stopping.run_until_cancelled(&mut evaluation).await {
             Some(result) => result,
             None => {
