@@ -91,7 +91,8 @@ fn outside(place: &Path) -> std::process::Command {
 
 /// Builds and unpacks the packages. Returns the section of a manifest that leads to them.
 fn unpack(place: &Path) -> Result<String> {
-    let unpublished = ["--exclude=xtask", "--exclude=runpen-tests"];
+    let unpublished =
+        ["--exclude=xtask", "--exclude=runpen-tests", "--exclude=runtime-wasm-example"];
     command("cargo")
         .args(["package", "--workspace", "--no-verify", "--allow-dirty"])
         .args(unpublished)

@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::ffi::CStr;
 
 use lang_python::local_time::{Zone, strftime};
+use runtime_wasm::{BootSyscalls, SyscallArgs};
 use wasmtime::{Result, bail, ensure, error::Context};
 
-use crate::abi::{self, STATIC_BUFFER, Syscall};
+use crate::abi::{self, STATIC_BUFFER, SYSCALLS, Syscall};
 use crate::library::Tree;
 
 #[derive(Default)]
@@ -15,24 +16,32 @@ pub(crate) struct BuildHost {
     pub(crate) files: Tree,
     /// What the guest printed.
     pub(crate) log: Vec<u8>,
-    pub(crate) errno_address: usize,
+    errno_address: usize,
+    /// The path and position of each open file.
     open: HashMap<i64, (String, usize)>,
+    /// The names that each open folder has yet to give.
     listings: HashMap<i64, BTreeSet<String>>,
-    handles: i64,
+    last_handle: i64,
 }
 
 impl BuildHost {
     pub(crate) fn new(files: Tree, errno_address: u32) -> Self {
-        Self { files, errno_address: errno_address as usize, handles: 2, ..Self::default() }
+        Self { files, errno_address: errno_address as usize, last_handle: 2, ..Self::default() }
     }
 
-    pub(crate) fn serve(
-        &mut self,
-        call: Syscall,
-        [a, b, c, d, ..]: [i64; abi::SYSCALL_ARGUMENTS],
-        memory: &mut [u8],
-    ) -> Result<i64> {
+    fn list(&self, folder: &str) -> BTreeSet<String> {
+        let prefix = format!("{folder}/");
+        let below =
+            self.files.range(prefix.clone()..).map_while(|(path, _)| path.strip_prefix(&prefix));
+        below.filter_map(|rest| rest.split('/').next()).map(String::from).collect()
+    }
+}
+
+impl BootSyscalls for BuildHost {
+    fn serve(&mut self, memory: &mut [u8], number: i64, args: SyscallArgs) -> Result<i64> {
         use Syscall as S;
+        let (call, _) = SYSCALLS[number as usize];
+        let [a, b, c, d, ..] = args;
         let text = |memory: &[u8]| -> Result<String> {
             Ok(CStr::from_bytes_until_nul(&memory[a as usize..])?.to_str()?.into())
         };
@@ -43,7 +52,7 @@ impl BuildHost {
         let stat = |memory: &mut [u8], mode: u32, size: usize| {
             put(memory, b, &abi::stat_struct(mode, 0, 0, size as u64, [0; 3]))
         };
-        self.handles += 1;
+        self.last_handle += 1;
         match call {
             S::Open | S::OpenNoMode => {
                 let path = text(memory)?;
@@ -52,8 +61,8 @@ impl BuildHost {
                 } else if !self.files.contains_key(&path) {
                     return fail(memory, libc::ENOENT, -1);
                 }
-                self.open.insert(self.handles, (path, 0));
-                return Ok(self.handles);
+                self.open.insert(self.last_handle, (path, 0));
+                return Ok(self.last_handle);
             }
             S::Read if let Some((path, position)) = self.open.get_mut(&a) => {
                 let rest = &self.files[path][*position..];
@@ -84,8 +93,8 @@ impl BuildHost {
                 if names.is_empty() {
                     return fail(memory, libc::ENOENT, 0);
                 }
-                self.listings.insert(self.handles, names);
-                return Ok(self.handles);
+                self.listings.insert(self.last_handle, names);
+                return Ok(self.last_handle);
             }
             S::ReadDir
                 if let Some(name) = self.listings.get_mut(&a).and_then(BTreeSet::pop_first) =>
@@ -108,7 +117,7 @@ impl BuildHost {
                 put(memory, STATIC_BUFFER.into(), b"error\0");
                 return Ok(STATIC_BUFFER.into());
             }
-            S::Pause => return Ok(i32::MAX.into()),
+            S::Refuel => return Ok(i32::MAX.into()),
             S::LinuxErrno => return Ok(abi::linux_errno(a)),
             S::Clock | S::ClockResolution => put(memory, b, &abi::timespec_struct(1)),
             S::LocalTime => {
@@ -136,13 +145,6 @@ impl BuildHost {
             _ => bail!("the interpreter used {call:?} while it booted"),
         }
         Ok(0)
-    }
-
-    fn list(&self, folder: &str) -> BTreeSet<String> {
-        let prefix = format!("{folder}/");
-        let below =
-            self.files.range(prefix.clone()..).map_while(|(path, _)| path.strip_prefix(&prefix));
-        below.filter_map(|rest| rest.split('/').next()).map(String::from).collect()
     }
 }
 

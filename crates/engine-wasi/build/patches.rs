@@ -1,5 +1,6 @@
 //! Changes constants that CPython and SQLite were compiled with.
 
+use runtime_wasm::{Body, Symbols};
 use wasm_encoder::Instruction::{self, Call, I32Const, I32Eq, I32GtU, I32Load8U, I32LtU};
 use wasmtime::{Result, ensure};
 
@@ -7,9 +8,19 @@ use wasmtime::{Result, ensure};
 pub(crate) const PARSER_OVERFLOW: &str = "_Pypegen_stack_overflow";
 const WASI_MAXSTACK: i32 = 4000;
 const LINUX_MAXSTACK: i32 = 6000;
+/// The function where SQLite reads a database's header.
+pub(crate) const SQLITE_HEADER_CHECK: &str = "btreeBeginTrans";
+
+pub(crate) fn apply(body: &mut Body<'_>, symbols: &Symbols<'_>) -> Result<()> {
+    deepen_parser(&mut body.code, symbols.function(PARSER_OVERFLOW)?)?;
+    if body.index == symbols.function(SQLITE_HEADER_CHECK)? {
+        accept_wal_databases(&mut body.code)?;
+    }
+    Ok(())
+}
 
 /// Lets the parser nest as deeply as on Linux, which 200 brackets need.
-pub(crate) fn deepen_parser(code: &mut [Instruction<'_>], overflow: u32) -> Result<()> {
+fn deepen_parser(code: &mut [Instruction<'_>], overflow: u32) -> Result<()> {
     let checks =
         code.iter().filter(|one| matches!(one, Call(callee) if *callee == overflow)).count();
     if checks == 0 {
@@ -21,12 +32,9 @@ pub(crate) fn deepen_parser(code: &mut [Instruction<'_>], overflow: u32) -> Resu
     Ok(())
 }
 
-/// The function where SQLite reads a database's header.
-pub(crate) const SQLITE_HEADER_CHECK: &str = "btreeBeginTrans";
-
 /// Lets SQLite read and write a database whose format versions, at bytes 18 and 19, say WAL.
 /// It was built without WAL, so the host deals with the log: see `syscalls/sqlite`.
-pub(crate) fn accept_wal_databases(code: &mut [Instruction<'_>]) -> Result<()> {
+fn accept_wal_databases(code: &mut [Instruction<'_>]) -> Result<()> {
     let writable = patch(
         code,
         3,

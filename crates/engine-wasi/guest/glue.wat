@@ -13,7 +13,6 @@
   (import "GOT.func" "python_cpu_time" (global $python_cpu_time i32))
   (import "GOT.mem" "PyExc_ValueError" (global $value_error i32))
   (import "env" "runpen_call" (func $host_call (param i32 i32) (result i32)))
-  (import "env" "runpen_pause" (func $host_pause (result i32)))
   (import "env" "runpen_take" (func $host_take (param i32)))
   (import "env" "runpen_linux_errno" (func $linux_errno (param i32) (result i32)))
   (import "env" "runpen_set_zone" (func $host_set_zone (param i32) (result i32)))
@@ -107,9 +106,6 @@
   ;; `cpu_time()`, in nanoseconds.
   (func (export "python_cpu_time") (param i32 i32) (result i32) (call $new_long (call $host_cpu_time)))
 
-  ;; What every function calls when the fuel runs out. It returns more.
-  (func (export "runpen_refuel") (result i32) (call $host_pause))
-
   ;; Does one job. Returns 0 if an exception escaped the driver.
   (func (export "runpen_execute") (result i32)
     (i32.ne (call $call0 (i32.load offset=16 (global.get $data))) (i32.const 0)))
@@ -131,19 +127,6 @@
   (func (export "dlerror") (result i32) (i32.add (global.get $data) (i32.const 32)))
 
   ;; The rest is for the build script.
-
-  ;; Records a value at a `Site` of `optimise/profile.rs`, and returns it.
-  (func (export "runpen_count") (param $value i32) (param $site i32) (result i32)
-    (i32.store (local.get $site) (i32.add (i32.load (local.get $site)) (i32.const 1)))
-    (i32.store offset=4 (local.get $site)
-      (i32.add (i32.load offset=4 (local.get $site)) (i32.ne (local.get $value) (i32.const 0))))
-    ;; Boyer and Moore's majority vote.
-    (if (i32.eqz (i32.load offset=12 (local.get $site)))
-      (then (i32.store offset=8 (local.get $site) (local.get $value))))
-    (i32.store offset=12 (local.get $site)
-      (i32.add (i32.load offset=12 (local.get $site))
-        (select (i32.const 1) (i32.const -1) (i32.eq (local.get $value) (i32.load offset=8 (local.get $site))))))
-    (local.get $value))
 
   (func (export "runpen_allocate") (param i32) (result i32) (call $calloc (local.get 0) (i32.const 1)))
   (func (export "runpen_config") (result i32) (call $new_config))

@@ -23,7 +23,7 @@ macro_rules! syscalls {
 }
 
 syscalls! {
-    Call = "runpen_call", Take = "runpen_take", Pause = "runpen_pause", LinuxErrno = "runpen_linux_errno",
+    Call = "runpen_call", Take = "runpen_take", Refuel = "runpen_refuel", LinuxErrno = "runpen_linux_errno",
     SqliteLock = "unixLock" | "dotlockLock", SqliteUnlock = "unixUnlock" | "dotlockUnlock",
     SqliteReserved = "unixCheckReservedLock" | "dotlockCheckReservedLock",
     SqliteRead = "unixRead", SqliteWrite = "unixWrite", SqliteSize = "unixFileSize",
@@ -51,9 +51,6 @@ syscalls! {
         | "recv" | "recvfrom" | "send" | "sendto",
     NoSuchHost = "getaddrinfo",
 }
-
-/// The import takes the call's number and this many arguments, each as an `i64`.
-pub(crate) const SYSCALL_ARGUMENTS: usize = 6;
 
 macro_rules! errnos {
     ($($name:ident)*) => { &[("", 0), $((stringify!($name), libc::$name)),*] };
@@ -142,24 +139,4 @@ pub(crate) fn dirent_struct(mode: u32, name: &[u8]) -> Vec<u8> {
         _ => 2,
     };
     [&[0; 8][..], &[kind], &name[..name.len().min(255)], &[0]].concat()
-}
-
-/// The settings that compiled code depends on, which must be the same when it is loaded.
-pub(crate) fn engine_config() -> wasmtime::Config {
-    // CPython measures only its C stack. The machine's stack must outlast that in every recursion,
-    // so that the guest gets a RecursionError and not a trap. Untouched pages cost nothing.
-    const MACHINE_STACK_BYTES: usize = 16 * STACK_BYTES;
-    let mut config = wasmtime::Config::new();
-    config
-        // The build script's optimiser knows no way to loop or call but those of WebAssembly 2.
-        .wasm_features(!wasmtime::WasmFeatures::WASM2, false)
-        .wasm_branch_hinting(true)
-        .max_wasm_stack(MACHINE_STACK_BYTES)
-        .async_stack_size(MACHINE_STACK_BYTES + (2 << 20))
-        .memory_may_move(false)
-        .memory_init_cow(false)
-        .native_unwind_info(false)
-        .generate_address_map(false)
-        .wasm_backtrace_max_frames(None);
-    config
 }

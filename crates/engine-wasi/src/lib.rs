@@ -28,9 +28,8 @@
 #[allow(dead_code)]
 mod abi;
 mod image;
-mod instance;
+mod interpreter;
 mod library;
-mod pages;
 mod pool;
 mod syscalls;
 

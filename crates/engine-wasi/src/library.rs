@@ -18,7 +18,7 @@ fn file(path: &Path) -> Option<&'static [u8]> {
 }
 
 /// The rest of each path under `folder`.
-fn below(folder: &Path) -> impl Iterator<Item = &'static str> + use<> {
+fn paths_below(folder: &Path) -> impl Iterator<Item = &'static str> + use<> {
     let prefix = folder.join("").to_string_lossy().into_owned();
     let first = FACTS.library.partition_point(|entry| *entry.0 < *prefix);
     FACTS.library[first..].iter().map_while(move |entry| entry.0.strip_prefix(&prefix))
@@ -29,9 +29,10 @@ impl Mount for Library {
     async fn stat(&self, path: &Path) -> FsResult<Metadata> {
         match file(path) {
             Some(content) => Content(content).stat().await,
-            None => {
-                below(path).next().map(|_| Metadata::new(FileKind::Dir, 0)).ok_or(Errno::ENOENT)
-            }
+            None => paths_below(path)
+                .next()
+                .map(|_| Metadata::new(FileKind::Dir, 0))
+                .ok_or(Errno::ENOENT),
         }
     }
 
@@ -39,7 +40,7 @@ impl Mount for Library {
         let entry = |rest: &'static str| {
             rest.split_once('/').map_or((rest, FileKind::File), |(name, _)| (name, FileKind::Dir))
         };
-        let mut entries: Vec<_> = below(path).map(entry).collect();
+        let mut entries: Vec<_> = paths_below(path).map(entry).collect();
         entries.dedup();
         Ok(entries.into_iter().map(|(name, kind)| DirEntry::new(name, kind)).collect())
     }

@@ -1,5 +1,6 @@
 //! The pool of instances, and one of them as a guest.
 
+use std::fmt;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -8,11 +9,11 @@ use runtime_core::fs::{Mode, MountPoint};
 use runtime_core::{Capabilities, Error, Language, PoolLimits, Result, async_trait};
 
 use crate::abi::HOME;
-use crate::instance::Instance;
+use crate::interpreter::Interpreter;
 use crate::library::Library;
 
 /// Restored instances kept for the next runs. Each holds up to 4 MiB.
-const MOST_IDLE: usize = 16;
+const MAX_IDLE: usize = 16;
 
 static DESCRIPTOR: Descriptor = Descriptor::new("wasi", Language::Python)
     .capabilities(Capabilities::NONE.modules(true))
@@ -23,7 +24,7 @@ static DESCRIPTOR: Descriptor = Descriptor::new("wasi", Language::Python)
          the subprocess engine runs the host's Python, with its packages and threads",
     );
 
-type Idle = Arc<Mutex<Vec<Instance>>>;
+type Idle = Arc<Mutex<Vec<Interpreter>>>;
 
 /// Instances of CPython, shared by any number of workspaces.
 pub struct WasiPool {
@@ -37,6 +38,15 @@ impl WasiPool {
     pub fn new(limits: PoolLimits) -> Arc<Self> {
         let library = MountPoint::new(HOME, Arc::new(Library), Mode::ReadOnly);
         Arc::new(Self { capacity: Capacity::new(limits), library, idle: Idle::default() })
+    }
+}
+
+impl fmt::Debug for WasiPool {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("WasiPool")
+            .field("idle", &self.idle.lock().len())
+            .finish_non_exhaustive()
     }
 }
 
@@ -60,7 +70,7 @@ impl Engine for WasiPool {
         let restored = self.idle.lock().pop();
         let instance = match restored {
             Some(instance) => instance,
-            None => Box::pin(Instance::new())
+            None => Box::pin(Interpreter::new())
                 .await
                 .map_err(|reason| Error::Engine { engine: DESCRIPTOR.name.into(), reason })?,
         };
@@ -70,8 +80,14 @@ impl Engine for WasiPool {
 
 /// One run's or session's interpreter.
 pub struct WasiGuest {
-    instance: Option<Instance>,
+    instance: Option<Interpreter>,
     idle: Idle,
+}
+
+impl fmt::Debug for WasiGuest {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("WasiGuest").finish_non_exhaustive()
+    }
 }
 
 #[async_trait]
@@ -83,8 +99,8 @@ impl Guest for WasiGuest {
 
 impl Drop for WasiGuest {
     fn drop(&mut self) {
-        if self.idle.lock().len() < MOST_IDLE
-            && let Some(restored) = self.instance.take().and_then(Instance::restored)
+        if self.idle.lock().len() < MAX_IDLE
+            && let Some(restored) = self.instance.take().and_then(Interpreter::restored)
         {
             self.idle.lock().push(restored);
         }

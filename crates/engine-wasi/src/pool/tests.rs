@@ -5,19 +5,13 @@ use std::time::Duration;
 use runtime_core::{EvalArgs, Evaluator, LanguageRuntime, Limits, Outcome, RunArgs};
 
 use super::*;
-use crate::abi::STACK_BYTES;
-use crate::image::{self, FACTS};
-use crate::{WasiRuntime, pages};
+use crate::{WasiRuntime, image};
 
 const CANARIES: &str = include_str!("../../tests/canaries.py");
 const PROBE: &str = include_str!("../../tests/probe.py");
 
 fn is_snapshot(memory: &[u8]) -> bool {
-    let (stack, rest) = memory.split_at(STACK_BYTES);
-    let (image, spare) = rest.split_at(image::memory().len());
-    memory.len() == FACTS.memory_bytes
-        && image == image::memory()
-        && stack.iter().chain(spare).all(|&byte| byte == 0)
+    image::get().unwrap().snapshot().matches(memory)
 }
 
 #[tokio::test]
@@ -63,26 +57,4 @@ async fn a_closed_session_leaves_the_snapshot() {
     assert!(runtime.eval(EvalArgs::new(CANARIES).session("s")).await.unwrap().success());
     runtime.close_session(&"s".into()).await;
     assert!(is_snapshot(pool.idle.lock()[0].memory()));
-}
-
-#[tokio::test]
-async fn both_ways_of_restoring_undo_a_write_to_any_page() {
-    let mut instance = Instance::new().await.unwrap();
-    let memory = instance.memory();
-    let mut written = pages::Written::default();
-    for restore in [pages::Written::restore, pages::Written::discard] {
-        for first in (0..memory.len()).step_by(1 << 20) {
-            assert!(written.discard(memory));
-            // From the second time the pages are the instance's own, and writing them is no fault.
-            for _ in 0..3 {
-                memory[first..]
-                    .iter_mut()
-                    .take(1 << 20)
-                    .step_by(4093)
-                    .for_each(|byte| *byte ^= 0xff);
-                assert!(restore(&mut written, memory));
-            }
-            assert!(is_snapshot(memory));
-        }
-    }
 }

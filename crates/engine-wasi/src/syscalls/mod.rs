@@ -19,7 +19,7 @@ use memory::Memory;
 use runtime_core::engine::{Host, Job, Reply};
 use runtime_core::fs::{Errno, Handle};
 
-use crate::abi::{self, SYSCALL_ARGUMENTS, SYSCALLS, Syscall};
+use crate::abi::{self, SYSCALLS, Syscall};
 use crate::image::FACTS;
 
 /// How many turns of its loops a guest makes between pauses: about a tenth of a millisecond's worth.
@@ -27,7 +27,7 @@ pub(crate) const FUEL: i32 = 1 << 14;
 /// How long a guest runs before it yields to the executor.
 const SLICE: Duration = Duration::from_millis(2);
 
-type Args = [i64; SYSCALL_ARGUMENTS];
+type Args = runtime_wasm::SyscallArgs;
 
 /// A call's result, or its Linux errno.
 type Answer<T = i64> = Result<T, Failure>;
@@ -144,7 +144,7 @@ impl Call<'_> {
         /// `EAI_NONAME` of wasi-libc.
         const NO_SUCH_HOST: i64 = -2;
         Some(match syscall {
-            S::Pause => Ok(FUEL.into()),
+            S::Refuel => Ok(FUEL.into()),
             S::Take => self.take(a),
             S::Close => {
                 self.process.databases.forget(self.host.files(), handle(a));

@@ -2,11 +2,11 @@
 
 use wasmparser::{
     ConstExpr, DataKind, Dylink0Subsection, ElementItems, ElementKind, ExternalKind, FuncType,
-    FunctionBody, KnownCustom, Name, Operator, Parser, Payload, TypeRef,
+    FunctionBody, KnownCustom, Name, Operator, Parser, Payload, TypeRef, Validator, WasmFeatures,
 };
 use wasmtime::{Result, bail};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Object<'a> {
     pub(crate) memory_bytes: u32,
     pub(crate) memory_alignment: u32,
@@ -19,11 +19,11 @@ pub(crate) struct Object<'a> {
     pub(crate) bodies: Vec<FunctionBody<'a>>,
     pub(crate) global_imports: Vec<(&'a str, &'a str)>,
     pub(crate) globals: Vec<ConstExpr<'a>>,
-    /// One of `globals` is mutable.
-    pub(crate) has_variables: bool,
+    pub(crate) has_mutable_global: bool,
     pub(crate) function_exports: Vec<(&'a str, u32)>,
     /// Each global holds a symbol's offset in the object's data.
     pub(crate) data_exports: Vec<(&'a str, u32)>,
+    pub(crate) start: Option<u32>,
     /// The functions in its part of the table.
     pub(crate) elements: Vec<u32>,
     pub(crate) data: Vec<(ConstExpr<'a>, &'a [u8])>,
@@ -31,6 +31,9 @@ pub(crate) struct Object<'a> {
 
 impl<'a> Object<'a> {
     pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self> {
+        // Later steps trust every index, and know no way to loop or call beyond these features.
+        let features = WasmFeatures::WASM2 | WasmFeatures::EXTENDED_CONST;
+        Validator::new_with_features(features).validate_all(bytes)?;
         let mut object = Self::default();
         for payload in Parser::new(0).parse_all(bytes) {
             object.read(payload?)?;
@@ -41,7 +44,8 @@ impl<'a> Object<'a> {
     /// The name and index of each function that it defines, exported or not.
     pub(crate) fn defined_names(&self) -> impl Iterator<Item = (&'a str, u32)> {
         let named = self.function_names.iter().map(|&(index, name)| (name, index));
-        named.filter(|&(_, index)| index as usize >= self.function_imports.len())
+        let defined = self.function_imports.len()..self.function_types.len();
+        named.filter(move |&(_, index)| defined.contains(&(index as usize)))
     }
 
     fn read(&mut self, payload: Payload<'a>) -> Result<()> {
@@ -70,7 +74,7 @@ impl<'a> Object<'a> {
             Payload::GlobalSection(globals) => {
                 for global in globals {
                     let global = global?;
-                    self.has_variables |= global.ty.mutable;
+                    self.has_mutable_global |= global.ty.mutable;
                     self.globals.push(global.init_expr);
                 }
             }
@@ -106,6 +110,7 @@ impl<'a> Object<'a> {
                     self.data.push((offset_expr, segment.data));
                 }
             }
+            Payload::StartSection { func, .. } => self.start = Some(func),
             Payload::CodeSectionEntry(body) => self.bodies.push(body),
             Payload::CustomSection(section) => self.read_custom(section.as_known())?,
             _ => {}
@@ -127,8 +132,8 @@ impl<'a> Object<'a> {
                 for part in parts {
                     if let Name::Function(names) = part? {
                         for naming in names {
-                            self.function_names
-                                .push(naming.map(|naming| (naming.index, naming.name))?);
+                            let naming = naming?;
+                            self.function_names.push((naming.index, naming.name));
                         }
                     }
                 }

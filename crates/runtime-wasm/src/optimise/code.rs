@@ -14,26 +14,27 @@ pub(super) type Label = u32;
 pub(super) enum Op<'a> {
     Block(Label, BlockType),
     Loop(Label, BlockType),
-    If(Label, BlockType, Likely),
+    If(Label, BlockType, Hint),
     Else,
     End,
     Br(Label),
-    BrIf(Label, Likely),
+    BrIf(Label, Hint),
     /// The last is the default.
     BrTable(Vec<Label>),
     Plain(Operator<'a>),
 }
 
-/// What a condition nearly always is, if that is known. The other way is laid out apart.
-pub(super) type Likely = Option<bool>;
+/// A branch hint: what the condition nearly always is, if that is known.
+pub(super) type Hint = Option<bool>;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Code<'a> {
     pub(super) parameters: u32,
     /// The parameters come first.
     pub(super) locals: Vec<ValType>,
-    /// One block, which a return leaves.
+    /// One block with the label 0. A `return` is a branch out of it.
     pub(super) ops: Vec<Op<'a>>,
+    /// How many labels are in use.
     pub(super) labels: Label,
 }
 
@@ -55,9 +56,9 @@ impl<'a> Code<'a> {
         for operator in body.get_operators_reader()? {
             let at = |depth: u32| open[open.len() - 1 - depth as usize];
             let op = match operator? {
-                Operator::Block { blockty } => Op::Block(code.label(), blockty),
-                Operator::Loop { blockty } => Op::Loop(code.label(), blockty),
-                Operator::If { blockty } => Op::If(code.label(), blockty, None),
+                Operator::Block { blockty } => Op::Block(code.new_label(), blockty),
+                Operator::Loop { blockty } => Op::Loop(code.new_label(), blockty),
+                Operator::If { blockty } => Op::If(code.new_label(), blockty, None),
                 Operator::Else => Op::Else,
                 Operator::End => Op::End,
                 Operator::Return => Op::Br(0),
@@ -69,18 +70,26 @@ impl<'a> Code<'a> {
                 }
                 other => Op::Plain(other),
             };
-            op.nest(&mut open);
+            op.track_nesting(&mut open);
             code.ops.push(op);
         }
         Ok(code)
     }
 
-    pub(super) fn label(&mut self) -> Label {
+    /// A function of straight-line code that returns an `i32`.
+    pub(super) fn straight(parameters: &[ValType], body: Vec<Operator<'a>>) -> Self {
+        let mut ops = vec![Op::Block(0, BlockType::Type(ValType::I32))];
+        ops.extend(body.into_iter().map(Op::Plain));
+        ops.push(Op::End);
+        Self { parameters: parameters.len() as u32, locals: parameters.to_vec(), ops, labels: 1 }
+    }
+
+    pub(super) fn new_label(&mut self) -> Label {
         self.labels += 1;
         self.labels - 1
     }
 
-    pub(super) fn local(&mut self, ty: ValType) -> u32 {
+    pub(super) fn new_local(&mut self, ty: ValType) -> u32 {
         self.locals.push(ty);
         self.locals.len() as u32 - 1
     }
@@ -91,7 +100,8 @@ impl<'a> Code<'a> {
     ) -> Result<(Function, Vec<BranchHint>)> {
         let locals = self.locals[self.parameters as usize..].iter().map(|&ty| encoder.val_type(ty));
         let mut function = Function::new_with_locals_types(locals.collect::<Result<Vec<_>, _>>()?);
-        let (mut open, mut hints) = (Vec::new(), Vec::new());
+        let mut open = Vec::new();
+        let mut hints = Vec::new();
         let mut levels = vec![0; self.labels as usize];
         for op in &self.ops {
             if let Op::If(.., Some(likely)) | Op::BrIf(_, Some(likely)) = *op {
@@ -114,7 +124,7 @@ impl<'a> Code<'a> {
                 }
                 Op::Plain(plain) => _ = function.instruction(&encoder.instruction(plain.clone())?),
             }
-            if let Some(label) = op.nest(&mut open) {
+            if let Some(label) = op.track_nesting(&mut open) {
                 levels[label as usize] = open.len() as u32;
             }
         }
@@ -124,8 +134,8 @@ impl<'a> Code<'a> {
 }
 
 impl Op<'_> {
-    /// Keeps the list of open labels, and returns the one that this opens.
-    pub(super) fn nest(&self, open: &mut Vec<Label>) -> Option<Label> {
+    /// Updates the stack of open labels for this op, and returns the label that it opens.
+    pub(super) fn track_nesting(&self, open: &mut Vec<Label>) -> Option<Label> {
         match *self {
             Self::Block(label, _) | Self::Loop(label, _) | Self::If(label, ..) => {
                 open.push(label);

@@ -8,15 +8,19 @@ use wasmparser::{MemArg, Operator};
 
 use super::code::{Code, Op};
 
-const MOST: i32 = 4096;
+/// Larger additions are not taken for field offsets.
+const MAX_OFFSET: i32 = 4096;
 
 /// Rewrites `load(a)` as `load offset=n (a - n)` where `a` looks like `x + n`, and Cranelift then
 /// cancels the two. A wrong guess costs a subtraction, and changes no result.
 pub(super) fn fold(code: &mut Code<'_>) {
     // For each value, the op that made it and what was last added to it. Branches empty this.
     let mut stack: Vec<(usize, i32)> = Vec::new();
+    // For each local, what was last added to its value.
     let mut locals = vec![0; code.locals.len()];
+    // For each op, what to subtract from its result.
     let mut subtract = vec![0; code.ops.len()];
+    // For each open block, the locals that it has assigned.
     let mut assigned: Vec<Vec<u32>> = Vec::new();
     for at in 0..code.ops.len() {
         let (before, rest) = code.ops.split_at_mut(at);
@@ -28,11 +32,14 @@ pub(super) fn fold(code: &mut Code<'_>) {
                     Op::Block(..) | Op::If(..) => assigned.push(Vec::new()),
                     Op::Loop(..) => {
                         assigned.push(Vec::new());
-                        assigned_in(rest).for_each(|local| locals[local as usize] = 0);
+                        for local in assigned_in(rest) {
+                            locals[local as usize] = 0;
+                        }
                     }
                     Op::End => {
-                        let merged = assigned.pop().unwrap_or_default();
-                        merged.into_iter().for_each(|local| locals[local as usize] = 0);
+                        for local in assigned.pop().unwrap_or_default() {
+                            locals[local as usize] = 0;
+                        }
                     }
                     _ => {}
                 }
@@ -41,7 +48,10 @@ pub(super) fn fold(code: &mut Code<'_>) {
         };
         let top = stack.last().map_or(0, |&(_, added)| added);
         let added = match (&*operator, before.last()) {
-            (Operator::I32Add, Some(&Op::Plain(Operator::I32Const { value: n @ 1..MOST }))) => n,
+            (
+                Operator::I32Add,
+                Some(&Op::Plain(Operator::I32Const { value: n @ 1..MAX_OFFSET })),
+            ) => n,
             (&Operator::LocalGet { local_index }, _) => locals[local_index as usize],
             (&Operator::LocalSet { local_index } | &Operator::LocalTee { local_index }, _) => {
                 locals[local_index as usize] = top;
@@ -77,7 +87,7 @@ pub(super) fn fold(code: &mut Code<'_>) {
 fn assigned_in(ops: &[Op<'_>]) -> impl Iterator<Item = u32> {
     let mut open = Vec::new();
     let block = ops.iter().take_while(move |op| {
-        op.nest(&mut open);
+        op.track_nesting(&mut open);
         !open.is_empty()
     });
     block.filter_map(|op| match *op {
