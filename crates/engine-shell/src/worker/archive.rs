@@ -1,16 +1,15 @@
-//! What `tar` would damage. bashkit stores a link's target in its place, and cuts a long name.
+//! What `tar -c` would damage. bashkit stores a link's target in its place, and cuts a long name.
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use bashkit::{BuiltinContext, DirEntry, Result};
+use bashkit::DirEntry;
 
+use super::files;
 use super::halt::halt;
-use super::stand_in::{last_flag, original};
-use super::{files, settings};
+use super::stand_in::last_flag;
 
-const MAX_NAME_BYTES: usize = 100;
+pub(super) const MAX_NAME_BYTES: usize = 100;
 
 /// A call of `tar` that makes an archive.
 pub(super) struct Archiving {
@@ -68,48 +67,4 @@ impl Archiving {
         let path = path.display();
         Err(halt(format!("tar: {path}: cannot store {problem} (use `python3 -m tarfile`)")))
     }
-}
-
-/// Halts the line if an archive that `tar` is to read has a name that it would cut or misplace.
-pub(super) async fn check_names(ctx: &BuiltinContext<'_>) -> Result<()> {
-    let mut archive = ctx.stdin_bytes().unwrap_or_default().to_vec();
-    for arg in ctx.args {
-        let path = ctx.cwd.join(arg.strip_prefix("--file=").unwrap_or(arg));
-        if ctx.fs.stat(&path).await.is_ok_and(|found| found.file_type.is_file()) {
-            archive = ctx.fs.read_file(&path).await?;
-            break;
-        }
-    }
-    for (magic, command) in [(&b"\x1f\x8b"[..], "gunzip"), (b"BZh", "bunzip2")] {
-        if archive.starts_with(magic) {
-            let shell = settings::builder(ctx.cwd, ctx.env, &Arc::default());
-            archive = original(shell, command, &[], Some(&archive)).await?.stdout.into_bytes();
-        }
-    }
-    if has_long_name(&archive) {
-        return Err(halt("tar: a name in the archive is too long for this shell, or is not ASCII (use `python3 -m tarfile`)").into());
-    }
-    Ok(())
-}
-
-/// Whether an entry has such a name in any of the three forms: ustar's, GNU's or pax's.
-fn has_long_name(mut archive: &[u8]) -> bool {
-    const BLOCK: usize = 512;
-    while let Some((header, rest)) = archive.split_first_chunk::<BLOCK>() {
-        let size = String::from_utf8_lossy(&header[124..136]);
-        let Ok(size) = usize::from_str_radix(size.trim_matches(['\0', ' ']), 8) else { break };
-        let mut records = rest.get(..size).unwrap_or_default().split(|byte| *byte == b'\n');
-        let is_long_path = |record: &[u8]| {
-            let record = String::from_utf8_lossy(record);
-            record
-                .split_once(" path=")
-                .is_some_and(|(_, name)| name.len() > MAX_NAME_BYTES || !name.is_ascii())
-        };
-        let has_prefix = header[257..].starts_with(b"ustar\0") && header[345] != 0;
-        if has_prefix || header[156] == b'L' || (header[156] == b'x' && records.any(is_long_path)) {
-            return true;
-        }
-        archive = rest.get(size.next_multiple_of(BLOCK)..).unwrap_or_default();
-    }
-    false
 }

@@ -5,17 +5,20 @@ use std::sync::Arc;
 use bashkit::{
     BashBuilder, Builtin, BuiltinContext, Error, ExecResult, Result, async_trait, normalize_path,
 };
+use parking_lot::Mutex;
 
-use super::archive::{self, Archiving};
+use super::archive::Archiving;
+use super::extraction::Extraction;
 use super::files::{self, Bridge};
+use super::kept_modes::KeptModes;
 use super::operands::{NO_PATH, ends_in_dots};
 use super::stand_in::{last_flag, original};
 use super::substituted::Substituted;
-use super::{call, mended, settings};
+use super::{mended, settings};
 
-const NAMES: [&str; 17] = [
+const NAMES: [&str; 18] = [
     "bunzip2", "bzcat", "bzip2", "dd", "factor", "find", "gunzip", "gzip", "iconv", "od",
-    "openssl", "readlink", "realpath", "rg", "tar", "tree", "truncate",
+    "openssl", "readlink", "realpath", "rg", "tar", "tree", "truncate", "zcat",
 ];
 
 pub(super) fn add_to(
@@ -37,22 +40,35 @@ struct Checked {
 #[async_trait]
 impl Builtin for Checked {
     async fn execute(&self, ctx: BuiltinContext<'_>) -> Result<ExecResult> {
-        let name = self.name;
+        let name = if self.name == "zcat" { "gunzip" } else { self.name };
         let (mut args, substituted) = Substituted::for_args(&ctx.fs, ctx.args).await?;
         if ["readlink", "realpath"].contains(&name) && args.iter().any(|arg| arg == NO_PATH) {
             return Ok(ExecResult::err(format!("{name}: '': No such file or directory\n"), 1));
+        }
+        if self.name == "zcat" {
+            args.insert(0, "-c".into());
         }
         if name == "realpath" {
             follow_links(&ctx, &mut args);
         }
         let archiving = if name == "tar" { Archiving::of(ctx.cwd, &args) } else { None };
-        if name == "tar" && archiving.is_none() {
-            archive::check_names(&ctx).await?;
-        }
+        let extraction = match name == "tar" && archiving.is_none() {
+            true => Some(Extraction::of(&ctx).await?),
+            false => None,
+        };
+        let kept_modes = match name {
+            "bunzip2" | "bzip2" | "gunzip" | "gzip" => Some(KeptModes::LastRead(Mutex::default())),
+            _ => extraction.as_ref().map(Extraction::file_modes),
+        };
         let dots = args.iter().filter(|arg| name == "find" && ends_in_dots(arg));
         let kept = dots.map(|arg| normalize_path(&ctx.cwd.join(arg))).collect();
-        let files =
-            Bridge { archiving, kept, captures: self.captures.clone(), ..Bridge::default() };
+        let files = Bridge {
+            archiving,
+            kept,
+            kept_modes,
+            captures: self.captures.clone(),
+            ..Bridge::default()
+        };
         let mut shell = settings::builder(ctx.cwd, ctx.env, &self.captures).fs(Arc::new(files));
         if name == "find" {
             shell = mended::add_to(shell, &self.captures, Some(name));
@@ -64,6 +80,9 @@ impl Builtin for Checked {
             }
             result => result?,
         };
+        if let Some(extraction) = extraction.filter(|_| result.exit_code == 0) {
+            extraction.finish_folders()?;
+        }
         substituted.pass_on_writes().await?;
         Ok(result)
     }
@@ -75,8 +94,8 @@ fn follow_links(ctx: &BuiltinContext<'_>, args: &mut [String]) {
         return;
     }
     for arg in args.iter_mut().filter(|arg| !arg.starts_with('-')) {
-        if let Ok(real) = call("realpath", [files::name(&ctx.cwd.join(&*arg))]) {
-            *arg = String::from_utf8_lossy(real.as_bytes().unwrap_or_default()).into();
+        if let Some(real) = files::real_path(&ctx.cwd.join(&*arg)) {
+            *arg = real.display().to_string();
         }
     }
 }

@@ -13,6 +13,7 @@ use runtime_core::Value;
 use runtime_core::fs::{nanos_of, time_from_nanos};
 
 use super::archive::Archiving;
+use super::kept_modes::KeptModes;
 use super::operands::NO_PATH;
 use super::text::Guard;
 use super::{by_path, call, devices, in_place, intact, rewrite, umask};
@@ -33,6 +34,7 @@ pub(super) struct Bridge {
     pub(super) kept: Vec<PathBuf>,
     /// For `cp -r`: whether copies get their originals' modes, whatever the umask.
     pub(super) preserves_modes: Option<bool>,
+    pub(super) kept_modes: Option<KeptModes>,
 }
 
 /// A path for the host. One that came of an empty operand is empty, which is `ENOENT` there.
@@ -80,6 +82,18 @@ pub(super) fn stat(op: &str, path: &Path) -> Result<Metadata> {
     }
 }
 
+/// The path of an existing file, with no link in it.
+pub(super) fn real_path(path: &Path) -> Option<PathBuf> {
+    let real = call("realpath", [name(path)]).ok()?;
+    Some(String::from_utf8_lossy(real.as_bytes()?).as_ref().into())
+}
+
+/// Whether following `path` ends at `file`, which is then no link.
+pub(super) fn leads_to(path: &Path, file: &Path) -> bool {
+    stat("lstat", file).is_ok_and(|found| !found.file_type.is_symlink())
+        && real_path(path).is_some_and(|real| Some(real) == real_path(file))
+}
+
 pub(super) fn is(error: &Error, kind: ErrorKind) -> bool {
     matches!(error, Error::Io(error) if error.kind() == kind)
 }
@@ -99,21 +113,24 @@ impl FileSystem for Bridge {
             Err(error) => return self.stub(path, &error).map(String::into_bytes).ok_or(error),
         };
         intact::note_input(&content);
+        if let Some(kept) = &self.kept_modes {
+            kept.note_read(path);
+        }
         match &self.text {
-            Some(guard) => Ok(guard.admit_file(path, content)?),
+            Some(guard) => Ok(guard.admit(&path.to_string_lossy(), content)?),
             None => Ok(rewrite::if_script(path, content, &self.captures)),
         }
     }
 
     async fn write_file(&self, path: &Path, content: &[u8]) -> Result<()> {
         let content = &*self.outgoing(content)?;
-        if let Some(guard) = &self.text {
-            guard.check_write(path)?;
-            if guard.edits.hold(path, content) {
-                return Ok(());
-            }
+        if self.text.as_ref().is_some_and(|guard| guard.edits.hold(path, content)) {
+            return Ok(());
         }
-        write(path, content, 0o666)
+        match self.kept_modes.as_ref().and_then(|kept| kept.of(path, content.len())) {
+            Some(kept) => write(path, content, kept.mode | 0o200).and_then(|()| kept.give_to(path)),
+            None => write(path, content, 0o666),
+        }
     }
 
     async fn append_file(&self, path: &Path, content: &[u8]) -> Result<()> {

@@ -38,3 +38,14 @@ pub(super) fn check(bytes: &[u8]) -> std::io::Result<()> {
     }
     Ok(())
 }
+
+/// The same for a path. A listing puts U+FFFD in a name too, which then names another file.
+pub(super) fn check_name(path: &[u8]) -> std::io::Result<()> {
+    if !CAME_IN.load(Relaxed) && holds_replacement(path) {
+        let path = String::from_utf8_lossy(path);
+        return Err(super::halt::halt(format!(
+            "bash: {path}: the name is not UTF-8 (use python3)"
+        )));
+    }
+    Ok(())
+}

@@ -21,6 +21,10 @@ pub(super) fn add_to(
     let builder = text::add_to(builder, captures, original);
     transfer::add_to(checked::add_to(builder, captures, original))
         .builtin("bc", Box::new(super::bc::Bc))
+        .builtin("chmod", Box::new(super::modes::Chmod))
+        .builtin("ln", Box::new(super::link::Ln))
+        .builtin("mkdir", Box::new(super::modes::Mkdir))
+        .builtin("patch", Box::new(super::patch::Patch))
         .builtin("diff", Box::new(diff::Diff))
         .builtin("ls", Box::new(super::listing::Ls))
         .builtin("rm", Box::new(super::removal::Rm))

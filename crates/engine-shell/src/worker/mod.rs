@@ -7,16 +7,22 @@ mod caps;
 mod checked;
 mod devices;
 mod diff;
+mod extraction;
 mod files;
 mod filters;
 mod halt;
 mod in_place;
 mod input;
 mod intact;
+mod kept_modes;
+mod link;
 mod listing;
 mod long_head;
 mod mended;
+mod modes;
 mod operands;
+mod output_file;
+mod patch;
 mod refused;
 mod removal;
 mod rewrite;
@@ -29,6 +35,7 @@ mod tools;
 mod transfer;
 mod umask;
 mod variables;
+mod yaml;
 
 use std::borrow::Cow;
 use std::ffi::OsString;
@@ -282,6 +289,12 @@ fn is_unfinished(complaint: &str) -> bool {
 /// One operation of the host, with its failure as bashkit's commands report it.
 fn call<const N: usize>(op: &str, args: [Value; N]) -> bashkit::Result<Value> {
     halt::check()?;
+    let names_made = match op {
+        "append_file" | "mkdir" | "write_file" => 1,
+        "rename" | "symlink" => 2,
+        _ => 0,
+    };
+    args.iter().take(names_made).filter_map(Value::as_bytes).try_for_each(intact::check_name)?;
     host::call(op, args.into()).map_err(|error| match error {
         CallError::Os(errno) => {
             std::io::Error::new(std::io::Error::from(errno).kind(), errno).into()

@@ -18,9 +18,11 @@ const PATHS_ONLY: Syntax =
     Syntax { names: &[], has_pattern: false, text_letters: "", text_words: &[] };
 
 const COMMANDS: &[Syntax] = &[
-    Syntax { names: &["cd", "pushd", "mkdir", "rmdir", "rm", "unlink", "ln"], ..PATHS_ONLY },
+    Syntax { names: &["cd", "pushd", "rmdir", "rm", "unlink", "ln"], ..PATHS_ONLY },
     Syntax { names: &["chmod", "file", "install", "readlink", "realpath", "sync"], ..PATHS_ONLY },
     Syntax { names: &["bunzip2", "bzcat", "bzip2", "gunzip", "gzip", "truncate"], ..PATHS_ONLY },
+    Syntax { names: &["mkdir"], text_letters: "m", text_words: &["mode"], ..PATHS_ONLY },
+    Syntax { names: &["zcat"], ..PATHS_ONLY },
     Syntax { names: &["cp", "mv"], text_letters: "S", text_words: &["suffix"], ..PATHS_ONLY },
     Syntax { names: &["touch"], text_letters: "d", text_words: &["date"], ..PATHS_ONLY },
     Syntax { names: &["stat"], text_letters: "c", text_words: &["format", "printf"], ..PATHS_ONLY },

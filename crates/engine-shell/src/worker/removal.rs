@@ -8,10 +8,10 @@ use std::str::Lines;
 use bashkit::clap::{self, Parser};
 use bashkit::{Builtin, BuiltinContext, Error, ExecResult, FileSystem, Result, async_trait};
 
-use super::call;
 use super::files::{Bridge, is, name, reason};
 use super::operands::ends_in_dots;
-use super::stand_in::parse;
+use super::stand_in::{Report, parse};
+use super::{call, intact};
 
 /// `-I` asks before it removes more operands than this.
 const FEW: usize = 3;
@@ -109,6 +109,7 @@ impl Removal<'_> {
 
     async fn try_remove(&mut self, file: &str) -> Result<bool> {
         let (path, options) = (self.cwd.join(file), self.options);
+        intact::check_name(file.as_bytes())?;
         let is_folder = self.files.stat(&path).await?.file_type.is_dir();
         if is_folder && options.recursive {
             if options.one_file_system && is_mount(&path) {
@@ -203,25 +204,5 @@ impl Builtin for Rmdir {
             }
         }
         Ok(report.into())
-    }
-}
-
-#[derive(Default)]
-struct Report {
-    stdout: String,
-    stderr: String,
-    has_failed: bool,
-}
-
-impl Report {
-    fn fail(&mut self, complaint: String) {
-        self.stderr += &(complaint + "\n");
-        self.has_failed = true;
-    }
-}
-
-impl From<Report> for ExecResult {
-    fn from(report: Report) -> Self {
-        Self { stdout: report.stdout.into(), ..Self::err(report.stderr, report.has_failed.into()) }
     }
 }

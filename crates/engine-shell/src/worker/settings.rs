@@ -10,7 +10,7 @@ use bashkit::{Bash, BashBuilder, ExecutionLimits, MemoryLimits, SessionLimits};
 use super::files::Bridge;
 use super::stage::Captured;
 use super::tools::Tools;
-use super::{halt, operands, refused, umask};
+use super::{halt, operands, output_file, refused, umask};
 
 /// Far beyond what time and memory allow, and small enough for bashkit to add to.
 const PLENTY: usize = usize::MAX >> 8;
@@ -53,6 +53,8 @@ pub(super) fn builder<'e>(
             move |command| super::rewrite::watch(command, &captures)
         }))
         .builtin(super::rewrite::REFUSE, Box::new(super::rewrite::Refuse))
+        .builtin(super::rewrite::COMPARE, Box::new(super::rewrite::Compare))
+        .builtin(output_file::COMMAND, Box::new(output_file::Open))
         .builtin(halt::COMMAND, Box::new(halt::Halt))
         .builtin(umask::COMMAND, Box::new(umask::Apply))
         .command_resolver(Arc::new(refused::Fakes))
@@ -73,7 +75,10 @@ pub(super) fn builder<'e>(
 
 /// Sees each command before it starts, whatever starts it.
 fn guard(mut command: ToolEvent) -> HookAction<ToolEvent> {
-    if let Err(error) = halt::check().and_then(|()| refused::check(&command.name, &command.args)) {
+    let checked = halt::check()
+        .and_then(|()| refused::check(&command.name, &command.args))
+        .and_then(|()| output_file::check(&command.name, &command.args));
+    if let Err(error) = checked {
         return HookAction::Cancel(error.to_string());
     }
     umask::keep_restoring(&command.name, &mut command.args);

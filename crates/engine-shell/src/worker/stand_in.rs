@@ -8,6 +8,7 @@ use bashkit::{
     BashBuilder, CommandContext, CommandStatus, ExecOptions, ExecResult, FileSystem, Result,
 };
 
+use super::halt::halt;
 use super::{caps, settings};
 
 /// A command's arguments, or the result of a usage error or of `--help`.
@@ -21,6 +22,22 @@ pub(super) fn parse<T: Parser>(
             false => ExecResult::ok(error.to_string()),
         })
     })
+}
+
+/// The same, but an option that the command lacks halts the line.
+pub(super) fn parse_or_halt<T: Parser>(
+    name: &str,
+    args: &[String],
+) -> Result<std::result::Result<T, Box<ExecResult>>> {
+    match parse(name, args) {
+        _ if args == ["--version"] => {
+            Ok(Err(Box::new(ExecResult::ok(format!("{name} (runpen)\n")))))
+        }
+        Err(usage) if usage.exit_code != 0 => {
+            Err(halt(usage.stderr.lines().next().unwrap_or_default()).into())
+        }
+        parsed => Ok(parsed),
+    }
 }
 
 /// Which of these options, each a letter and its long form, was given last.
@@ -67,4 +84,25 @@ pub(super) async fn leave_to_original(
     ctx.stdout.write_all(result.stdout.as_bytes()).await?;
     ctx.stderr.write_all(result.stderr.as_bytes()).await?;
     Ok(CommandStatus::with_code(result.exit_code))
+}
+
+/// What a command has to say of its operands.
+#[derive(Default)]
+pub(super) struct Report {
+    pub(super) stdout: String,
+    pub(super) stderr: String,
+    has_failed: bool,
+}
+
+impl Report {
+    pub(super) fn fail(&mut self, complaint: String) {
+        self.stderr += &(complaint + "\n");
+        self.has_failed = true;
+    }
+}
+
+impl From<Report> for ExecResult {
+    fn from(report: Report) -> Self {
+        Self { stdout: report.stdout.into(), ..Self::err(report.stderr, report.has_failed.into()) }
+    }
 }

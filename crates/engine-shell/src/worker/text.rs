@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::io;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bashkit::{BashBuilder, Builtin, BuiltinContext, ExecResult, Result, async_trait};
@@ -11,9 +10,10 @@ use parking_lot::Mutex;
 use super::files::{self, Bridge};
 use super::halt::halt;
 use super::in_place::HeldWrites;
-use super::stand_in::original;
+use super::kept_modes::KeptModes;
+use super::stand_in::{last_flag, original};
 use super::substituted::Substituted;
-use super::{mended, settings};
+use super::{mended, settings, yaml};
 
 /// These decode their input lossily, so they refuse what is not UTF-8.
 const TEXT_ONLY: [&str; 16] = [
@@ -21,7 +21,7 @@ const TEXT_ONLY: [&str; 16] = [
     "sort", "tac", "unexpand", "uniq", "yq",
 ];
 /// These also drop the carriage return that ends a line, so they are shown [`STAND_IN`] for it.
-const DROP_RETURNS: [&str; 6] = ["fmt", "join", "nl", "patch", "pr", "split"];
+const DROP_RETURNS: [&str; 5] = ["fmt", "join", "nl", "pr", "split"];
 const STAND_IN: u8 = 0x06;
 
 pub(super) fn add_to(
@@ -46,20 +46,20 @@ impl Builtin for Guarded {
     async fn execute(&self, ctx: BuiltinContext<'_>) -> Result<ExecResult> {
         let (name, captures) = (self.name, self.captures.clone());
         let hide_returns = DROP_RETURNS.contains(&name);
-        let guard = Arc::new(Guard {
-            name,
-            hide_returns,
-            edits: HeldWrites::default(),
-            last_read: Mutex::default(),
-        });
+        let guard = Arc::new(Guard { name, hide_returns, edits: HeldWrites::default() });
         let stdin = guard.admit("its input", ctx.stdin_bytes().unwrap_or_default().into())?;
-        if name == "patch" && stdin.split(|byte| *byte == b'\n').any(lacks_context) {
-            return Err(
-                halt("patch: cannot place a hunk that has no context (use `diff -u`)").into()
-            );
+        if name == "yq" {
+            yaml::check_edit(&ctx).await?;
         }
-        let (args, substituted) = Substituted::for_args(&ctx.fs, ctx.args).await?;
-        let files = Bridge { text: Some(guard.clone()), captures, ..Bridge::default() };
+        let (mut args, substituted) = Substituted::for_args(&ctx.fs, ctx.args).await?;
+        let is_sed_edit = name == "sed"
+            && (last_flag(&args, &[('i', "--in-place")]).is_some()
+                || args.iter().any(|arg| arg.starts_with("--in-place=")));
+        if is_sed_edit && args.iter().any(|arg| arg == "--follow-symlinks") {
+            follow_links(&ctx, &mut args);
+        }
+        let kept_modes = is_sed_edit.then(|| KeptModes::Namesake(Mutex::default()));
+        let files = Bridge { text: Some(guard.clone()), captures, kept_modes, ..Bridge::default() };
         let mut shell = settings::builder(ctx.cwd, ctx.env, &self.captures).fs(Arc::new(files));
         if name == "awk" {
             shell = mended::add_to(shell, &self.captures, Some(name));
@@ -77,18 +77,22 @@ impl Builtin for Guarded {
     }
 }
 
-/// Whether it heads a hunk with an empty side, which bashkit would put one line too early.
-fn lacks_context(line: &[u8]) -> bool {
-    let line = String::from_utf8_lossy(line);
-    let mut ranges = line.strip_prefix("@@ ").unwrap_or_default().split(' ').take(2);
-    ranges.any(|range| range.strip_suffix(",0").is_some_and(|start| !["-0", "+0"].contains(&start)))
+/// Puts its target for each argument that names a link.
+fn follow_links(ctx: &BuiltinContext<'_>, args: &mut [String]) {
+    for arg in args {
+        let path = ctx.cwd.join(&*arg);
+        if files::stat("lstat", &path).is_ok_and(|found| found.file_type.is_symlink())
+            && let Some(real) = files::real_path(&path)
+        {
+            *arg = real.display().to_string();
+        }
+    }
 }
 
 /// Stands between one command and all that it reads and writes.
 pub(super) struct Guard {
     name: &'static str,
     hide_returns: bool,
-    last_read: Mutex<PathBuf>,
     pub(super) edits: HeldWrites,
 }
 
@@ -104,23 +108,6 @@ impl Guard {
             content.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = STAND_IN);
         }
         Ok(content)
-    }
-
-    pub(super) fn admit_file(&self, path: &Path, content: Vec<u8>) -> io::Result<Vec<u8>> {
-        *self.last_read.lock() = path.into();
-        self.admit(&path.to_string_lossy(), content)
-    }
-
-    /// `patch` writes a new file without looking whether one is there.
-    pub(super) fn check_write(&self, path: &Path) -> io::Result<()> {
-        let is_unread = self.name == "patch" && std::mem::take(&mut *self.last_read.lock()) != path;
-        if is_unread && files::stat("stat", path).is_ok_and(|found| found.size > 0) {
-            return Err(halt(format!(
-                "patch: would create {}, which already exists",
-                path.display()
-            )));
-        }
-        Ok(())
     }
 
     pub(super) fn release<'c>(&self, content: &'c [u8]) -> Cow<'c, [u8]> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bashkit::clap::{self, Parser};
 use bashkit::{BashBuilder, Builtin, BuiltinContext, ExecResult, Result, async_trait};
 
-use super::files::Bridge;
+use super::files::{Bridge, leads_to};
 use super::operands::ends_in_dots;
 use super::settings;
 use super::stand_in::{is_folder, original, parse};
@@ -146,6 +146,9 @@ impl Transfer {
             fs.mkdir(folder, true).await?;
         }
         if self.0 == "mv" {
+            if fs.read_link(&from).await.is_ok() && leads_to(&from, to) {
+                return Ok(format!("mv: '{source}' and '{}' are the same file\n", to.display()));
+            }
             return fs.rename(&from, to).await.map(|()| String::new());
         }
         if !is_folder(fs, &from).await {

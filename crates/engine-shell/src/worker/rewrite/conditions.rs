@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value as Node;
 
+use super::comparisons::is_operator;
 use super::marks::{Marks, children};
 use super::words::word_length;
 use crate::worker::operands::{FILE_TESTS, NO_PATH};
@@ -26,7 +27,11 @@ pub(super) fn places(text: &str) -> Vec<Range<usize>> {
 pub(super) fn edit(node: &Node, marks: &mut Marks) {
     for word in children(&node["Conditional"]) {
         let found = word["parts"][0]["Literal"].as_str().and_then(|text| marks.within(text).next());
-        let Some((n, operator)) = found.filter(|(_, was)| was.starts_with('-')) else { continue };
+        let Some((n, operator)) =
+            found.filter(|(_, was)| was.starts_with('-') && !is_operator(was))
+        else {
+            continue;
+        };
         let rest = marks.text_after(n);
         let Some(operand) = word_length(rest).map(|length| &rest[..length]) else { continue };
         // A command in the operand must run only once.

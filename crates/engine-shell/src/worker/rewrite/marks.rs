@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value as Node;
 
-use super::{conditions, patterns, pipes, sharing, words};
+use super::{comparisons, conditions, patterns, pipes, redirections, sharing, words};
 
 const MARK: &str = "runpen_mark_";
 
@@ -29,6 +29,8 @@ impl<'a> Marks<'a> {
     pub(super) fn find(text: &'a str, captures: &[String]) -> Option<Self> {
         let mut places = words::places(text);
         places.extend(conditions::places(text));
+        places.extend(comparisons::places(text));
+        places.extend(redirections::places(text));
         places.extend(patterns::places(text));
         places.extend(pipes::places(text, captures));
         places.extend(sharing::places(text, captures));
@@ -50,8 +52,8 @@ impl<'a> Marks<'a> {
             Some('$') if self.text[self.places[n].clone()].starts_with("${") => {
                 format!("${{{MARK}{n}_")
             }
-            // An operator of `[[ ]]` must stay, so the mark joins its operand.
-            Some('-') => format!("{}{MARK}{n}_", &self.text[self.places[n].clone()]),
+            // An operator must stay, so the mark joins its operand.
+            Some('-' | '>') => format!("{}{MARK}{n}_", &self.text[self.places[n].clone()]),
             // The backslash stays inside quotes, and then this is no mark.
             Some('{' | '$') => format!("{MARK}{n}\\_"),
             Some(_) => format!("{MARK}{n}_"),
@@ -82,6 +84,23 @@ impl<'a> Marks<'a> {
     pub(super) fn replace_with_next(&mut self, mark: usize, length: usize, new: String) {
         self.places[mark].end += length;
         self.replace(mark, new);
+    }
+
+    /// The same, and with the `before` bytes before it.
+    pub(super) fn replace_around(&mut self, mark: usize, before: usize, after: usize, new: String) {
+        let start = self.places[mark].start - before;
+        for n in (0..mark).rev() {
+            if self.places[n].start < start {
+                break;
+            }
+            (self.places[n], self.edits[n]) = (start..start, String::new());
+        }
+        self.places[mark].start = start;
+        self.replace_with_next(mark, after, new);
+    }
+
+    pub(super) fn text_before(&self, mark: usize) -> &'a str {
+        &self.text[..self.places[mark].start]
     }
 
     pub(super) fn text_after(&self, mark: usize) -> &'a str {

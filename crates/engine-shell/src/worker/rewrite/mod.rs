@@ -6,10 +6,12 @@
 //! Scripts are respelled as they are read. bashkit tells of `bash file` beforehand but not of
 //! `./file`, so that becomes `$(: ANNOUNCE ./file)./file`.
 
+mod comparisons;
 mod conditions;
 mod marks;
 mod patterns;
 mod pipes;
+mod redirections;
 mod sharing;
 mod words;
 
@@ -18,6 +20,7 @@ use std::path::{Path, PathBuf};
 
 use bashkit::hooks::{HookAction, ToolEvent};
 use bashkit::parser::Parser;
+pub(super) use comparisons::{COMPARE, Compare};
 use marks::Marks;
 use parking_lot::Mutex;
 pub(super) use sharing::{REFUSE, Refuse};
@@ -56,6 +59,8 @@ fn respelled<'a>(text: &'a str, captures: &[String]) -> Cow<'a, str> {
     conditions::edit(&tree, &mut marks);
     pipes::edit(&tree, &mut marks, captures);
     sharing::edit(&tree, &mut marks, captures);
+    redirections::edit(&tree, &mut marks);
+    comparisons::edit(&tree, &mut marks);
     marks.edited().into()
 }
 

@@ -61,7 +61,7 @@ fn edit_word(word: &Node, expands_braces: bool, marks: &mut Marks) {
     }
 }
 
-fn halting(reason: &str) -> String {
+pub(super) fn halting(reason: &str) -> String {
     format!("$({} bash: {reason})", halt::COMMAND)
 }
 
@@ -99,11 +99,11 @@ pub(super) fn word_length(text: &str) -> Option<usize> {
             }
             (_, '"' | '`') | (None | Some(')' | '`'), '\'') => open.push(c),
             (Some(')'), '(') => open.push(')'),
-            (None, _) if c.is_whitespace() || ")&|".contains(c) => return Some(at),
+            (None, _) if c.is_whitespace() || ")&|;<>".contains(c) => return Some(at),
             _ => {}
         }
     }
-    None
+    open.is_empty().then_some(text.len())
 }
 
 /// The inside of `$'...'`, with its hexadecimal and octal escapes as bytes.
