@@ -10,15 +10,14 @@ const NODE: &str = "console.log(require('fs').readFileSync(0, 'utf8').toUpperCas
 const SHELL: &str = "tr a-z A-Z; echo";
 
 /// Sessions that outlive a call, one on a worker and one on a host interpreter.
-static SESSIONS: LazyLock<[Arc<dyn Evaluator>; 2]> = LazyLock::new(|| {
-    [Arc::new(engine_boa::BoaRuntime::new()), Arc::new(engine_subprocess::node())]
-});
+static SESSIONS: LazyLock<[Arc<dyn Evaluator>; 2]> =
+    LazyLock::new(|| [Arc::new(engine_boa::runtime()), Arc::new(engine_subprocess::node())]);
 
 fn block_on<T>(future: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(future)
 }
 
-async fn shout(runtime: impl LanguageRuntime, language: Language, code: &str) {
+async fn shout(runtime: impl LanguageRuntime + 'static, language: Language, code: &str) {
     let workspace = Workspace::builder().runtime(runtime).build().unwrap();
     // From the third run of a kind on, `subprocess` uses a guest that it started ahead of time.
     for _ in 0..3 {
@@ -31,9 +30,9 @@ async fn shout(runtime: impl LanguageRuntime, language: Language, code: &str) {
 #[unsafe(no_mangle)]
 pub extern "C" fn run_each_engine() {
     block_on(async {
-        shout(engine_wasi::WasiRuntime::new(), Language::Python, PYTHON).await;
-        shout(engine_boa::BoaRuntime::new(), Language::JavaScript, NODE).await;
-        shout(engine_shell::ShellRuntime::new(), Language::Shell, SHELL).await;
+        shout(engine_wasi::runtime(), Language::Python, PYTHON).await;
+        shout(engine_boa::runtime(), Language::JavaScript, NODE).await;
+        shout(engine_shell::runtime(), Language::Shell, SHELL).await;
         shout(engine_subprocess::python(), Language::Python, PYTHON).await;
         shout(engine_subprocess::node(), Language::JavaScript, NODE).await;
         shout(engine_subprocess::bash(), Language::Shell, SHELL).await;
