@@ -47,11 +47,10 @@ impl<'a> Optimiser<'_, 'a> {
         let calls = sites[0].reached;
         let mut code = self.module.functions[function as usize].clone();
         let ops = std::mem::take(&mut code.ops);
-        let last = ops.len() - 1;
         // A branch to a label that takes no value can move into a block of its own.
         let mut takes_no_value = vec![false; code.labels as usize];
         let mut caller = Caller { code, inlined_locals: HashMap::new() };
-        for (position, (op, site)) in ops.into_iter().zip(sites).enumerate() {
+        for (op, site) in ops.into_iter().zip(sites) {
             let hint = if self.passes.branch_hints { branch_hint(site, calls) } else { None };
             if let Op::Block(label, BlockType::Empty) | Op::Loop(label, BlockType::Empty) = op {
                 takes_no_value[label as usize] = true;
@@ -65,14 +64,6 @@ impl<'a> Optimiser<'_, 'a> {
                     code.ops.extend([rare, Op::Br(label), Op::End]);
                 }
                 Op::BrIf(label, _) => code.ops.push(Op::BrIf(label, hint.filter(|&taken| taken))),
-                Op::End
-                    if self.passes.cold_blocks
-                        && position < last
-                        && is_rare(site.reached, calls) =>
-                {
-                    code.ops.push(Op::End);
-                    mark_cold(code);
-                }
                 Op::Plain(Operator::Call { function_index }) => {
                     self.call(&mut caller, function_index, site.reached);
                 }
@@ -168,18 +159,6 @@ fn branch_hint(site: Site, calls: u32) -> Hint {
     } else {
         None
     }
-}
-
-/// Marks the code that comes next as rare. Only a branch can carry a hint, so this adds one that is
-/// always taken. Cranelift removes it, and keeps the hint.
-fn mark_cold(code: &mut Code<'_>) {
-    let label = code.new_label();
-    code.ops.extend([
-        Op::Block(label, BlockType::Empty),
-        Op::Plain(Operator::I32Const { value: 1 }),
-        Op::BrIf(label, Some(false)),
-        Op::End,
-    ]);
 }
 
 fn zero(ty: ValType) -> Operator<'static> {

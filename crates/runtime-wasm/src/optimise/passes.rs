@@ -5,8 +5,6 @@
 pub struct Passes {
     /// Marks the branches that nearly always go one way, so that the other way is laid out apart.
     pub branch_hints: bool,
-    /// Marks code that its function rarely reaches, by whatever way.
-    pub cold_blocks: bool,
     /// Copies a function into the places that call it most.
     pub inlining: bool,
     /// Makes an indirect call try its usual target first, with a direct call.
@@ -27,7 +25,6 @@ impl Passes {
     const fn every(on: bool) -> Self {
         Self {
             branch_hints: on,
-            cold_blocks: on,
             inlining: on,
             devirtualisation: on,
             offset_folding: on,

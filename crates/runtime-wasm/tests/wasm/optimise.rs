@@ -34,15 +34,6 @@ fn a_branch_gets_a_hint_only_if_it_nearly_always_goes_one_way() {
 }
 
 #[test]
-fn code_that_is_rarely_reached_is_marked() {
-    let object = r#"(func $run (export "run") (block) nop)"#;
-    let passes = Passes { cold_blocks: true, ..Passes::NONE };
-    let marked = format!("block block end  block i32.const 1 {RARE} br_if 0 end  nop end");
-    assert_function(&optimised(object, &[OFTEN, NEVER], passes), "$run", &marked);
-    assert_function(&optimised(object, &[OFTEN, OFTEN], passes), "$run", "block block end nop end");
-}
-
-#[test]
 fn a_frequent_call_is_inlined_with_fresh_locals_and_a_rare_one_is_not() {
     let object = r#"(func $run (export "run") (param i32) (result i32)
             (call $callee (call $callee (local.get 0))))
