@@ -43,7 +43,8 @@ pub struct Limits {
     /// The program's source in bytes. Default: 16 MiB.
     pub source_bytes: u64,
     /// One value, counted as its strings and bytes plus 8 for each item and 32 for each list or
-    /// map. The host holds about four times that at worst. Default: 64 MiB.
+    /// map. In the host it takes several times that; the manual gives the worst case.
+    /// Default: 64 MiB.
     pub value_bytes: u64,
     /// How deeply the lists and maps of a value nest. Each level takes host stack. Default: 200.
     pub value_depth: usize,

@@ -8,16 +8,19 @@ use crate::fs::Group;
 use crate::{CallOptions, OutputSink, RunResult, Stream};
 
 /// How long a sink has to take the notices.
-const SINK_PATIENCE: Duration = Duration::from_millis(250);
+const SINK_TIMEOUT: Duration = Duration::from_millis(250);
 
-/// `None` in a workspace with no overlay.
-pub(super) struct Saving<'w>(Option<(&'w Arc<Group>, Option<Arc<dyn OutputSink>>)>);
+pub(super) struct Saving<'w> {
+    /// `None` in a workspace with no overlay.
+    overlays: Option<&'w Arc<Group>>,
+    sink: Option<Arc<dyn OutputSink>>,
+}
 
 impl Shared {
     pub(super) async fn begin_saving(&self, options: &CallOptions) -> Saving<'_> {
-        let Some(overlays) = &self.overlays else { return Saving(None) };
+        let Some(overlays) = &self.overlays else { return Saving { overlays: None, sink: None } };
         Box::pin(overlays.catch_up()).await;
-        Saving(Some((overlays, options.sink.clone())))
+        Saving { overlays: Some(overlays), sink: options.sink.clone() }
     }
 
     /// Saves what guests wrote as their sessions closed. The next call reports a failure.
@@ -30,7 +33,7 @@ impl Shared {
 
 impl Saving<'_> {
     pub(super) async fn end(self, result: Option<&mut RunResult>) {
-        let Some((overlays, sink)) = self.0 else { return };
+        let Some(overlays) = self.overlays else { return };
         let saved = Box::pin(overlays.save()).await;
         let Some(result) = result else { return };
         let mut notices = saved.notices;
@@ -42,9 +45,9 @@ impl Saving<'_> {
             return;
         }
         let lines: String = notices.iter().map(|notice| format!("runpen: {notice}\n")).collect();
-        if let Some(sink) = sink {
+        if let Some(sink) = self.sink {
             let sent =
-                tokio::time::timeout(SINK_PATIENCE, sink.write(Stream::Stderr, lines.as_bytes()));
+                tokio::time::timeout(SINK_TIMEOUT, sink.write(Stream::Stderr, lines.as_bytes()));
             if let Ok(Ok(())) = sent.await {
                 return;
             }
