@@ -204,3 +204,15 @@ async fn what_one_engine_writes_every_other_reads() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_name_that_is_not_utf8_makes_no_second_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"caf\xe9.txt");
+    std::fs::write(folder.path().join(name), "").unwrap();
+    let mount = DiskMount::open(folder.path()).unwrap();
+    let workspace = runpen::builder().mount("/w", mount, Mode::ReadWrite).build().unwrap();
+    let result = line(&workspace, "for f in /w/*.txt; do echo more >> \"$f\"; done").await;
+    assert!(result.stderr_text().contains("the name is not UTF-8"), "{}", result.stderr_text());
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}

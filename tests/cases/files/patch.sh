@@ -24,3 +24,7 @@ rm q
 #| exit = 1
 #| stderr_has = ["its header counts", "bash: stopped"]
 #| files = { "/w/q" = "A\nB\nc\nd\n" }
+
+patch -s q
+#| stdin = "--- q\n+++ q\n@@ -3,2 +3,2 @@\n c\n-d\n+D\n"
+#| files = { "/w/q" = "A\nB\nc\nD\n" }

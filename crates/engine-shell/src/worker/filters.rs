@@ -19,6 +19,7 @@ const FILTERS: &[(&[&str], usize, &str)] = &[
     (&["iconv"], 0, "ft"),
     (&["grep", "egrep", "fgrep", "rg"], 1, "ABCm"),
     (&["sed", "jq", "yq"], 1, ""),
+    (&["patch"], 1, "dp"),
     (&["awk"], 1, "Fv"),
     (&["read", "mapfile", "readarray", "tr", "tee", "xargs", "envsubst"], usize::MAX, ""),
 ];
@@ -59,6 +60,7 @@ pub(super) fn reads(name: &str, args: &[Option<&str>]) -> Reads {
     let (letters, word) = match name {
         "jq" | "yq" => ("n", "--null-input"),
         "grep" | "egrep" | "fgrep" => ("rR", "--recursive"),
+        "patch" => ("i", "--input"),
         "shuf" => ("ie", "--input-range"),
         "read" | "mapfile" | "readarray" => ("u", "--help"),
         "xargs" if options.first() == Some(&"-a") => return Reads::No,

@@ -58,9 +58,12 @@ impl Builtin for Patch {
             },
             None => ctx.stdin_bytes().unwrap_or_default().into(),
         };
+        if text.is_empty() {
+            return Ok(ExecResult::err("patch: the patch is empty\n", 1));
+        }
         let patches =
             unified::parse(&text, options.reverse).map_err(|why| halt(format!("patch: {why}")))?;
-        if patches.is_empty() && !text.is_empty() {
+        if patches.is_empty() {
             return Err(halt("patch: the input is not a unified diff (use `diff -u`)").into());
         }
         let mut report = Report::default();

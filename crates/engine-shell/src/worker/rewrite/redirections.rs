@@ -132,10 +132,10 @@ fn opened(word: &str, mode: &str) -> String {
     if ["$(", "$[", "$?", "RANDOM", "EPOCH"].iter().any(|it| word.contains(it)) {
         // It must be expanded only once.
         format!("\"$({})\"", open("$?", "print"))
-    } else if word.contains('$') {
+    } else if word.contains('$') && !word.starts_with('~') {
         // After an error of expansion, as under `set -u`, bashkit would still run the command.
         let expands = format!("( : {word} ) || {} bash: {NO_TARGET} </dev/null", halt::COMMAND);
-        format!("{word}$(runpen_code=$?; {expands}; {})", open("$runpen_code", "quiet"))
+        format!("$(runpen_code=$?; {expands}; {}){word}", open("$runpen_code", "quiet"))
     } else {
         format!("{word}$({})", open("$?", "quiet"))
     }
