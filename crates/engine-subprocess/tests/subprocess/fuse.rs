@@ -79,6 +79,39 @@ async fn sqlite_shares_its_locks_with_the_host() {
 }
 
 #[tokio::test]
+async fn under_an_overlay_a_wal_database_is_refused_while_the_host_has_it_open() {
+    let folder = tempfile::tempdir().unwrap();
+    let workspace = on(&pool(Language::Python))
+        .mount("/w", DiskMount::open(folder.path()).unwrap(), Mode::Overlay)
+        .build()
+        .unwrap();
+    let create = format!(
+        "{CONNECT}db.executescript('pragma journal_mode=wal; create table t(x); \
+         insert into t values (1)'); print()"
+    );
+    let in_guest = async |prelude: &str| {
+        let code = format!("{CONNECT}{prelude}\n{COUNT}\ndb.close()");
+        printed(&workspace, RunArgs::code(code).cwd("/w")).await
+    };
+    let host = HostProgram::start(folder.path(), &create);
+    assert_eq!(in_guest("").await, "refused\n");
+    assert_eq!(in_guest("db.execute('pragma locking_mode=exclusive')").await, "refused\n");
+    drop(host);
+    assert_eq!(in_guest("").await, "1\n");
+
+    // The host comes second.
+    let step = async |code: String| {
+        let args = EvalArgs::new(format!("import os; os.chdir('/w')\n{code}")).session("s");
+        workspace.eval(Language::Python, args).await.unwrap().stdout_text().to_string()
+    };
+    assert_eq!(step(format!("{CONNECT}{COUNT}")).await, "1\n");
+    let insert = format!("{CONNECT}db.execute('insert into t values (2)'); print()");
+    let host = HostProgram::start(folder.path(), &insert);
+    assert_eq!(step(format!("{COUNT}\ndb.close()")).await, "refused\n");
+    drop(host);
+}
+
+#[tokio::test]
 async fn flock_is_shared_with_the_host() {
     let folder = tempfile::tempdir().unwrap();
     let workspace = over_fuse(folder.path());

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use fuser::{INodeNo, LockOwner};
 use runtime_core::fs::{Errno, Files, FsResult, Handle, LockKind, OpenOptions};
@@ -15,6 +15,11 @@ const WHOLE_FILE: Range<u64> = 0..i64::MAX as u64 + 1;
 const WAL_IN_USE: Range<u64> = 128..129;
 /// Where a guest's processes hold that byte among themselves.
 const WAL_IN_USE_WITHIN_GUEST: Range<u64> = (1 << 40)..(1 << 40) + 1;
+
+/// A connection locks some of these bytes of the `-shm` file for each transaction.
+const WAL_TRANSACTION: Range<u64> = 120..128;
+/// Each connection locks these bytes of the database before it reads anything.
+const DATABASE_IN_USE: Range<u64> = 0x4000_0002..0x4000_0200;
 
 /// Who asks, and about which file.
 pub(super) struct Asker {
@@ -67,6 +72,9 @@ impl Locks {
             }
             Lock::Range(range, kind) => (range, kind),
         };
+        if kind != LockKind::Unlocked && locks.is_shared_wal(files, asker, &range).await? {
+            return Ok(false);
+        }
         let Some(range) = locks.within_guest(files, asker, range).await? else { return Ok(false) };
         match files.lock_range(locks.holder(files, asker).await?, range, kind).await {
             // The process holds locks through a handle that is not open for this kind.
@@ -133,6 +141,37 @@ impl FileLocks {
         Ok(handle)
     }
 
+    /// Whether SQLite asks for `range` to use a WAL database that the host has open. An overlay
+    /// would grant it, and the guest would then take the host's log for its own.
+    async fn is_shared_wal(
+        &self,
+        files: &Files,
+        asker: &Asker,
+        range: &Range<u64>,
+    ) -> FsResult<bool> {
+        let Some(path) = &asker.path else { return Ok(false) };
+        if *range == DATABASE_IN_USE {
+            let mut index = path.clone().into_os_string();
+            index.push("-shm");
+            return has_connections(files, index.as_ref()).await;
+        }
+        let is_on_overlay = || {
+            let found = files.dispatch().resolver().resolve(path);
+            found.is_some_and(|(point, _)| point.overlay().is_some())
+        };
+        // There the guest's lock does not keep the host from opening the database later.
+        let Some(wal) =
+            self.wal.filter(|_| WAL_TRANSACTION.contains(&range.start) && is_on_overlay())
+        else {
+            return Ok(false);
+        };
+        // That lock would hide the host's.
+        files.lock_range(wal, WAL_IN_USE, LockKind::Unlocked).await?;
+        let is_shared = has_connections(files, path).await;
+        let is_regained = files.lock_range(wal, WAL_IN_USE, LockKind::Exclusive).await?;
+        Ok(is_shared? || !is_regained)
+    }
+
     /// The range to lock for `range`. `None` for a WAL database that others have open.
     async fn within_guest(
         &mut self,
@@ -187,6 +226,14 @@ impl FileLocks {
             files.close(whole).ok();
         }
     }
+}
+
+/// Whether a program that shares memory through the `-shm` file at `index` has it open.
+async fn has_connections(files: &Files, index: &Path) -> FsResult<bool> {
+    let Ok(handle) = files.open(index, OpenOptions::READ).await else { return Ok(false) };
+    let found = files.conflicting_lock(handle, WAL_IN_USE, LockKind::Exclusive).await;
+    files.close(handle).ok();
+    Ok(found? == LockKind::Shared)
 }
 
 /// `handle` if it got its lock. Otherwise it is closed.
