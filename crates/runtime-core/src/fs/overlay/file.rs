@@ -277,7 +277,12 @@ impl MountFile for OverlayFile {
     /// for reading, and give way to its writers.
     async fn lock_range(&self, range: Range<u64>, kind: LockKind) -> FsResult<bool> {
         let range = range.start..range.end.min(WHOLE_FILE.start);
-        if self.conflicting_lock(range.clone(), kind).await? != LockKind::Unlocked {
+        if self.locks.conflict(range.clone(), kind) != LockKind::Unlocked {
+            return Ok(false);
+        }
+        if let Some(host) = self.host_file().await.filter(|_| kind == LockKind::Exclusive)
+            && host.conflicting_lock(range.clone(), LockKind::Shared).await? != LockKind::Unlocked
+        {
             return Ok(false);
         }
         if let Some(host) = self.host_file().await.filter(|_| kind != LockKind::Exclusive)
@@ -288,11 +293,12 @@ impl MountFile for OverlayFile {
         self.locks.lock(range, kind)
     }
 
+    /// It reports the host's readers too, though they are in no guest's way.
     async fn conflicting_lock(&self, range: Range<u64>, kind: LockKind) -> FsResult<LockKind> {
         let range = range.start..range.end.min(WHOLE_FILE.start);
         match (self.locks.conflict(range.clone(), kind), self.host_file().await) {
             (LockKind::Unlocked, Some(host)) if kind != LockKind::Unlocked => {
-                host.conflicting_lock(range, LockKind::Shared).await
+                host.conflicting_lock(range, kind).await
             }
             (found, _) => Ok(found),
         }
