@@ -3,7 +3,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use runtime_core::{EvalArgs, Evaluator, Language, LanguageRuntime, RunArgs, Workspace};
+use runtime_core::{EvalArgs, Evaluator, Language, LanguageRuntime, RunArgs, Value, Workspace};
 
 const PYTHON: &str = "import sys; print(sys.stdin.read().upper())";
 const NODE: &str = "console.log(require('fs').readFileSync(0, 'utf8').toUpperCase())";
@@ -42,12 +42,10 @@ pub extern "C" fn run_each_engine() {
 /// Adds one to a variable of a session, and returns it. -1 if the session is a parent process's.
 #[unsafe(no_mangle)]
 pub extern "C" fn count_in_session(index: u8) -> i64 {
-    let args = EvalArgs::new("globalThis.n = (globalThis.n ?? 0) + 1").session("counter");
-    match block_on(SESSIONS[usize::from(index)].eval(args)) {
-        Ok(result) => result.value.and_then(|value| value.as_i64()).unwrap(),
-        Err(error) => {
-            assert!(error.message.contains("forked from"), "{error}");
-            -1
-        }
-    }
+    let args = EvalArgs::new("globalThis.n = (globalThis.n ?? 0) + 1; n").session("counter");
+    let result = block_on(SESSIONS[usize::from(index)].eval(args)).unwrap();
+    result.value.as_ref().and_then(Value::as_i64).unwrap_or_else(|| {
+        assert!(result.stderr_text().contains("forked from"), "{result:?}");
+        -1
+    })
 }

@@ -164,8 +164,9 @@ async fn one_call_chooses_its_engine() {
     let on = |engine| workspace.run(Language::Python, RunArgs::code(code).engine(engine));
     assert_eq!(on("rustpython").await.unwrap().stdout_text(), "rustpython\n");
     assert_eq!(printed(&workspace, code).await, "cpython\n");
-    let missing = on("monty").await.unwrap_err().to_string();
-    assert!(missing.contains("monty"), "{missing}");
+    let missing = on("monty").await.unwrap();
+    assert_eq!(missing.outcome, runpen::Outcome::NoRuntime);
+    assert!(missing.stderr_text().contains("no engine named \"monty\""), "{missing:?}");
 }
 
 /// Takes any file, and fails to finish it.

@@ -48,8 +48,8 @@ impl Workspace {
     ///
     /// # Errors
     ///
-    /// If the program could not be started: no runtime serves the language, policy refuses the
-    /// call, or the engine is full or broken. What the program does wrong is in the result.
+    /// If the arguments are invalid, the workspace is closed or the engine cannot start. A missing
+    /// runtime, a denial and what the program does wrong are [outcomes](crate::Outcome) of the result.
     pub async fn run(&self, language: Language, args: RunArgs) -> Result<RunResult> {
         self.shared.run(language, None, args).await
     }
