@@ -121,7 +121,9 @@ async fn a_typed_tool_checks_its_arguments_and_a_panic_fails_only_the_call() {
     let workspace = runpen::builder().tool(scale).build().unwrap();
     let calls = "import tools; print(tools.scale(factor=2, offset=None), tools.scale(factor=float('inf'), offset=1))";
     assert_eq!(printed(&workspace, calls).await, "[4.0, None] [inf, 1]\n");
-    for (arguments, cause) in [("", "\"factor\" is a required property"), ("factor=1, offset=13", "panicked")] {
+    for (arguments, cause) in
+        [("", "\"factor\" is a required property"), ("factor=1, offset=13", "panicked")]
+    {
         let failed = python(&workspace, &format!("import tools; tools.scale({arguments})")).await;
         assert!(failed.stderr_text().contains(cause), "{}", failed.stderr_text());
     }
