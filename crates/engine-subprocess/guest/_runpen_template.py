@@ -42,8 +42,8 @@ def fork_guests() -> None:
             child = _fork(descriptors[6])
             if child == 0:
                 orders.detach()
-                # A supervisor that hears nothing starts an interpreter anew. If this were left to the
-                # template, its death would leave two guests on one channel.
+                # A supervisor that hears nothing starts an interpreter anew. If this were left to
+                # the template, its death would leave two guests on one channel.
                 _tell(supervisor, 0)
                 try:
                     others = [supervisor, *forks, *(other for _, other in forks.values())]

@@ -12,9 +12,17 @@ pub trait Realm {
     const HOST: &'static dyn Client;
 
     /// Calls one of the driver's functions. `undefined` comes back as null.
+    ///
+    /// # Errors
+    ///
+    /// If an error that JavaScript cannot catch ended it.
     fn call(&mut self, entry: Entry, argument: Value) -> Result<Value, Unwound>;
 
     /// Runs microtasks until there is none.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::call`].
     fn run_microtasks(&mut self) -> Result<(), Unwound>;
 
     /// Makes the realm fit for another job after [`Thrown::Halt`](crate::Thrown::Halt).

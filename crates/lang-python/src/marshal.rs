@@ -75,6 +75,10 @@ pub fn encode(value: &Value, out: &mut Vec<u8>) {
 
 /// Reads a guest's message: a list or tuple of a few items. Each scalar among them gets a whole
 /// `budget`. The lists and maps, which take more memory decoded than encoded, share one.
+///
+/// # Errors
+///
+/// If the bytes are malformed, or the values pass a limit.
 pub fn decode_message(bytes: &[u8], budget: &ValueBudget) -> Result<Vec<Value>, DecodeError> {
     const MAX_ITEMS: usize = 8;
     let mut input = Input(bytes);

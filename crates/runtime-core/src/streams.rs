@@ -64,6 +64,10 @@ impl Stdin {
     }
 
     /// Reads what is at hand; 0 means the end.
+    ///
+    /// # Errors
+    ///
+    /// If the input's source fails.
     pub async fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
         match &self.0 {
             Some(reader) => reader.lock().await.read(buffer).await,

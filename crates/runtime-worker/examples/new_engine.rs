@@ -19,6 +19,7 @@ pub fn runtime() -> SampleRuntime {
 }
 
 /// The interpreter. Each run or session gets a copy of it as `boot` left it.
+#[derive(Debug)]
 pub struct Sample;
 
 runtime_worker::register!(Sample);

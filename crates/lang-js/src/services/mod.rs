@@ -42,6 +42,10 @@ pub enum Thrown {
 }
 
 /// Does an operation for the driver.
+///
+/// # Errors
+///
+/// What the engine must throw in the driver.
 pub fn serve(op: &str, args: Vec<Value>) -> Result<Value, Thrown> {
     if halted().is_some() {
         return Err(Thrown::Halt);

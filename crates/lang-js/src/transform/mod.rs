@@ -54,12 +54,20 @@ pub struct Stripped {
 /// let stripped = strip_types("const n: number = 1", Goal::Auto).unwrap();
 /// assert_eq!(stripped.code, "const n = 1;\n");
 /// ```
+///
+/// # Errors
+///
+/// If the source does not parse.
 pub fn strip_types(source: &str, goal: Goal) -> Result<Stripped, SyntaxError> {
     typescript::strip(&Allocator::default(), source, goal)
 }
 
 /// The `transform` operation: its result is the driver's `Lowered`. In a session, `constants` are
 /// the globals that an earlier call declared with `const`.
+///
+/// # Errors
+///
+/// If the source does not parse.
 pub fn transform(
     source: &str,
     goal: Goal,

@@ -38,10 +38,6 @@ pub struct MountPoint {
 
 impl MountPoint {
     /// Places `mount` at the guest path `path`. If it panics, that operation fails with `EIO`.
-    ///
-    /// # Errors
-    ///
-    /// Names the first path that is not.
     pub fn new(path: impl Into<PathBuf>, mount: Arc<dyn Mount>, mode: Mode) -> Self {
         let mount: Arc<dyn Mount> = Arc::new(GuardedMount(mount));
         let overlay = (mode == Mode::Overlay).then(|| Arc::new(Overlay::new(mount.clone())));
@@ -74,6 +70,10 @@ pub struct Resolver {
 
 impl Resolver {
     /// Checks that each path is absolute, plain and used once.
+    ///
+    /// # Errors
+    ///
+    /// Names the first path that is not.
     pub fn new(mut mounts: Vec<MountPoint>) -> Result<Self> {
         for index in 0..mounts.len() {
             let path = &mounts[index].path;

@@ -264,7 +264,9 @@ impl World {
                 self.host_edit(path.as_ref());
             }
             Step::HostCreate(path) if self.is_hosts(path.as_ref()) => {
-                if at(path).symlink_metadata().is_err() && fs::write(at(path), &text).is_ok() {
+                let is_made =
+                    at(path).symlink_metadata().is_err() && fs::write(at(path), &text).is_ok();
+                if is_made {
                     fs::write(self.folder.path().join(path), &text)?;
                 }
             }
