@@ -13,6 +13,10 @@ struct AddingAnEngine;
 struct Library;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/policy.md")]
+struct Policy;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/tutorial.md")]
 struct Tutorial;
 

@@ -97,6 +97,32 @@ async fn arguments_are_checked_against_the_schema() {
 }
 
 #[tokio::test]
+async fn a_whole_float_arrives_as_the_integer_that_the_schema_asks_for() {
+    for (kind, given, expected) in [
+        (json!("integer"), "6 / 2", "3"),
+        (json!(["integer", "null"]), "6 / 2", "3"),
+        (json!("number"), "6 / 2", "3.0"),
+        (json!("integer"), "7 / 2", "invalid arguments"),
+    ] {
+        let schema = json!({"properties": {"n": {"type": kind}}});
+        let tool = Tool::new("refund", "", schema, async |args: Value| Ok(args["n"].clone()));
+        let workspace = runpen::builder().tool(tool).build().unwrap();
+        let answer = refunded(&workspace, &format!("n={given}"), "").await;
+        assert_eq!(answer.split(" for ").next(), Some(expected), "{kind}");
+    }
+}
+
+#[tokio::test]
+async fn an_error_among_alternatives_names_the_field() {
+    let address = json!({"type": "object", "properties": {"zip": {"type": "integer"}}});
+    let schema = json!({"properties": {"to": {"anyOf": [{"type": "null"}, address]}}});
+    let tool = Tool::new("refund", "", schema, async |_| Ok::<_, ToolError>(1.into()));
+    let workspace = runpen::builder().tool(tool).build().unwrap();
+    let error = refunded(&workspace, "to={'zip': '1'}", "").await;
+    assert!(error.contains("at /to/zip") && error.contains("integer"), "{error}");
+}
+
+#[tokio::test]
 async fn an_invalid_schema_fails_each_call_unless_it_is_tolerated() {
     let tool = Tool::new("refund", "", json!({"type": 7}), async |_| Ok::<_, ToolError>(1.into()));
     let strict = runpen::builder().tool(tool.clone()).build().unwrap();

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::settings::Confinement;
 
-/// Stands for the folder of the [`GuestKind`] at the start of an argument. No real argument holds a NUL.
+/// Stands for the folder of guest files at the start of an argument. No real one holds a NUL.
 pub(crate) const GUEST_FILES: &str = "\0kit";
 /// Processes and threads of one guest.
 pub(crate) const MAX_TASKS: u64 = 512;

@@ -70,7 +70,8 @@ impl ToolServers {
             }
             let server = server.clone();
             let thread = thread.clone();
-            let schema = tool.schema_as_json_value();
+            let mut schema = tool.schema_as_json_value();
+            remove_patterns(&mut schema);
             let handler = move |args| {
                 let call = call(server.clone(), tool.name.to_string(), args);
                 run_on(thread.clone(), call)
@@ -104,6 +105,33 @@ impl ToolServers {
         let thread = std::thread::Builder::new().name("tool-servers".into());
         thread.spawn(serve).map_err(Failure::internal)?;
         Ok(self.thread.insert(handle).clone())
+    }
+}
+
+/// Leaves patterns to the server. Servers differ in what `\w` or `\d` match, and JSON Schema's own
+/// dialect would refuse text that they accept.
+fn remove_patterns(schema: &mut serde_json::Value) {
+    match schema {
+        serde_json::Value::Object(keywords) => {
+            keywords.retain(|keyword, value| !(keyword == "pattern" && value.is_string()));
+            let is_data = |keyword: &str| matches!(keyword, "const" | "default" | "enum");
+            for (_, inner) in keywords.iter_mut().filter(|(keyword, _)| !is_data(keyword)) {
+                remove_patterns(inner);
+            }
+        }
+        serde_json::Value::Array(schemas) => schemas.iter_mut().for_each(remove_patterns),
+        _ => {}
+    }
+}
+
+/// JSON in which a 64-bit integer, such as an id, is a plain number. A server knows no tags.
+fn for_server(value: &Value) -> serde_json::Value {
+    match value {
+        Value::Int(number) => (*number).into(),
+        Value::BigInt(number) => u64::try_from(number).map_or_else(|_| value.to_json(), Into::into),
+        Value::List(items) => items.iter().map(for_server).collect(),
+        Value::Map(entries) => entries.iter().map(|(key, item)| (key, for_server(item))).collect(),
+        _ => value.to_json(),
     }
 }
 
@@ -163,7 +191,7 @@ async fn call(
     };
     let turn = outbox.acquire_owned().await.map_err(ToolError::new)?;
     let Value::Map(args) = args else { return Err(ToolError::new("the arguments must be a map")) };
-    let arguments = args.into_iter().map(|(key, value)| (key, value.to_json())).collect();
+    let arguments = args.into_iter().map(|(key, value)| (key, for_server(&value))).collect();
     let mut request =
         CallToolRequest::new(CallToolRequestParams::new(name).with_arguments(arguments));
     // The transport drops the request, and with it the turn, once it has encoded it.
@@ -206,5 +234,27 @@ impl Drop for Pending {
                 peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await
             });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_the_keyword_pattern_is_removed() {
+        let with =
+            |inner| json!({"properties": {"pattern": inner, "b": {"const": {"pattern": "x"}}}});
+        let mut schema = with(json!({"anyOf": [{"type": "string", "pattern": "^a$"}]}));
+        remove_patterns(&mut schema);
+        assert_eq!(schema, with(json!({"anyOf": [{"type": "string"}]})));
+    }
+
+    #[test]
+    fn integers_of_64_bits_reach_a_server_untagged() {
+        let plain = json!({"ids": [1_u64 << 60, u64::MAX, i64::MIN]});
+        assert_eq!(for_server(&Value::from_json(&plain).unwrap()), plain);
     }
 }

@@ -19,7 +19,7 @@ use super::overwrite::write_file;
 use super::stage::{Invocation, Stage};
 
 /// Each stage may use the whole memory limit.
-const MOST_STAGES: usize = 32;
+const MAX_STAGES: usize = 32;
 /// How long a poll waits for a stage, while nothing else in the shell can run.
 const POLL: Duration = Duration::from_millis(1);
 /// bashkit holds a file several times over while it works on it.
@@ -160,7 +160,7 @@ impl<'h> Line<'h> {
 
     /// `false` if too many are running, and the shell must try again.
     async fn start(&self, id: i64, argv: Vec<String>, env: Env, cwd: &Path) -> FsResult<Value> {
-        if self.stages.lock().len() >= MOST_STAGES {
+        if self.stages.lock().len() >= MAX_STAGES {
             return Ok(false.into());
         }
         let stages = self.host.stages();

@@ -21,7 +21,7 @@ use runtime_worker::{Worker, WorkerPool};
 
 use crate::worker::Shell;
 
-const MOST_IDLE: usize = 8;
+const MAX_IDLE: usize = 8;
 /// A worker that was busy for longer may hold much memory, and is cheap to replace by comparison.
 const BRIEF: Duration = Duration::from_millis(20);
 
@@ -102,7 +102,7 @@ impl Guest for ShellGuest {
 impl Drop for ShellGuest {
     fn drop(&mut self) {
         let mut idle = self.idle.lock();
-        if self.reusable && idle.len() < MOST_IDLE {
+        if self.reusable && idle.len() < MAX_IDLE {
             idle.extend(self.worker.take());
         }
     }

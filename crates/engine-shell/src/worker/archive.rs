@@ -27,9 +27,9 @@ impl Archiving {
         last_flag(&args, &[('c', "--create")])?;
         // Any argument could be the folder of `-C`.
         let named = args.iter().map(|arg| arg.strip_prefix("--directory=").unwrap_or(arg));
-        let folders = named.map(|arg| cwd.join(arg)).filter(|folder| {
-            files::stat("stat", folder).is_ok_and(|found| found.file_type.is_dir())
-        });
+        let folders = named
+            .map(|arg| cwd.join(arg))
+            .filter(|folder| files::stat(folder).is_ok_and(|found| found.file_type.is_dir()));
         let changes_folder = args.iter().any(|arg| arg.starts_with("--directory"))
             || last_flag(&args, &[('C', "--directory")]).is_some();
         let folders: Vec<_> = folders.take_while(|_| changes_folder).chain([cwd.into()]).collect();
@@ -44,9 +44,8 @@ impl Archiving {
     /// Admits a folder, and the broken links in it, which `tar` never comes to read.
     pub(super) fn admit_listing(&self, folder: &Path, entries: &[DirEntry]) -> io::Result<()> {
         let links = entries.iter().filter(|entry| entry.metadata.file_type.is_symlink());
-        let mut broken = links
-            .map(|link| folder.join(&link.name))
-            .filter(|link| files::stat("stat", link).is_err());
+        let mut broken =
+            links.map(|link| folder.join(&link.name)).filter(|link| files::stat(link).is_err());
         self.admit(folder).and_then(|()| broken.try_for_each(|link| self.admit(&link)))
     }
 
@@ -56,7 +55,7 @@ impl Archiving {
             let below = path.strip_prefix(root).ok()?.as_os_str().len();
             Some(written + below + usize::from(below > 0))
         };
-        let is_link = || files::stat("lstat", path).is_ok_and(|found| found.file_type.is_symlink());
+        let is_link = || files::lstat(path).is_ok_and(|found| found.file_type.is_symlink());
         let problem = if self.roots.iter().filter_map(name_length).min() > Some(MAX_NAME_BYTES) {
             "a name of more than 100 bytes"
         } else if !self.follows_links && is_link() {

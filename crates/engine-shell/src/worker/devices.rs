@@ -6,7 +6,6 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bashkit::hooks::{HookAction, ToolEvent};
-use rustix::rand::{GetRandomFlags, getrandom};
 
 /// Enough for `tr -dc a-z < /dev/urandom | head -c 32`.
 const SOME_RANDOM_BYTES: usize = 1 << 16;
@@ -42,9 +41,7 @@ pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
         (wanted, true) => return Ok(vec![0; wanted]),
         (wanted, false) => vec![0; wanted.max(SOME_RANDOM_BYTES)],
     };
-    let mut filled = 0;
-    while filled < bytes.len() {
-        filled += getrandom(&mut bytes[filled..], GetRandomFlags::empty())?;
-    }
+    getrandom::fill(&mut bytes)?;
+    super::intact::note_input(&bytes);
     Ok(bytes)
 }

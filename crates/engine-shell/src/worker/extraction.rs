@@ -56,7 +56,7 @@ impl Extraction {
             };
             match header[156] {
                 b'0' | 0 => extraction.files.push((name, attributes)),
-                b'5' if files::stat("lstat", &base.join(&name)).is_err() => {
+                b'5' if files::lstat(&base.join(&name)).is_err() => {
                     extraction.folders.push((base.join(name), attributes));
                 }
                 _ => {}
@@ -71,9 +71,11 @@ impl Extraction {
 
     /// Folders get their modes last, since those may forbid writing.
     pub(super) fn finish_folders(&self) -> Result<()> {
-        let mut made = self.folders.iter().rev().filter(|(path, _)| {
-            files::stat("lstat", path).is_ok_and(|found| found.file_type.is_dir())
-        });
+        let mut made = self
+            .folders
+            .iter()
+            .rev()
+            .filter(|(path, _)| files::lstat(path).is_ok_and(|found| found.file_type.is_dir()));
         made.try_for_each(|(path, attributes)| attributes.give_to(path))
     }
 }

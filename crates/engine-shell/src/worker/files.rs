@@ -10,13 +10,13 @@ use bashkit::{
     DirEntry, Error, FileSystem, FileSystemExt, FileType, Metadata, Result, async_trait,
 };
 use runtime_core::Value;
-use runtime_core::fs::{nanos_of, time_from_nanos};
+use runtime_core::fs::{Attributes, FileKind, time_from_nanos};
 
 use super::archive::Archiving;
 use super::kept_modes::KeptModes;
 use super::operands::NO_PATH;
 use super::text::Guard;
-use super::{by_path, call, devices, in_place, intact, rewrite, umask};
+use super::{ask, by_path, call, devices, in_place, intact, rewrite, umask};
 
 const PIECE_BYTES: usize = 1 << 20;
 
@@ -38,13 +38,27 @@ pub(super) struct Bridge {
 }
 
 /// A path for the host. One that came of an empty operand is empty, which is `ENOENT` there.
+pub(super) fn for_host(path: &Path) -> PathBuf {
+    if path.iter().any(|part| part == NO_PATH) { PathBuf::new() } else { path.into() }
+}
+
+/// The same, as an argument of one of the shell's own operations.
 pub(super) fn name(path: &Path) -> Value {
-    let path = if path.iter().any(|part| part == NO_PATH) { Path::new("") } else { path };
-    path.as_os_str().as_encoded_bytes().into()
+    Value::Bytes(for_host(path).into_os_string().into_encoded_bytes())
+}
+
+/// Refuses to make an entry whose name the shell has damaged.
+fn check_name(path: &Path) -> io::Result<()> {
+    intact::check_name(path.as_os_str().as_encoded_bytes())
+}
+
+pub(super) fn set_attributes(path: &Path, attributes: Attributes) -> Result<()> {
+    ask(|host| host.set_attributes(for_host(path), attributes, false))
 }
 
 /// Makes `content` all of a file, which gets `mode` less the umask if it is new.
 pub(super) fn write(path: &Path, content: &[u8], mode: u32) -> Result<()> {
+    check_name(path)?;
     call("write_file", [name(path), content.into(), mode.into()]).map(drop)
 }
 
@@ -74,23 +88,38 @@ fn metadata(mode: &Value, size: &Value, modified: &Value) -> Metadata {
     }
 }
 
-pub(super) fn stat(op: &str, path: &Path) -> Result<Metadata> {
-    let path = if devices::is_endless(path) { Path::new("/dev/null") } else { path };
-    match call(op, [name(path)])?.as_list() {
-        Some([mode, _, _, size, _, modified, _]) => Ok(metadata(mode, size, modified)),
-        _ => Err(io::Error::from(ErrorKind::InvalidData).into()),
-    }
+pub(super) fn stat(path: &Path) -> Result<Metadata> {
+    ask(|host| host.stat(described(path))).map(for_bashkit)
+}
+
+pub(super) fn lstat(path: &Path) -> Result<Metadata> {
+    ask(|host| host.lstat(described(path))).map(for_bashkit)
+}
+
+/// The host has no endless devices, so another device is described in their place.
+fn described(path: &Path) -> PathBuf {
+    if devices::is_endless(path) { "/dev/null".into() } else { for_host(path) }
+}
+
+fn for_bashkit(found: runtime_core::fs::Metadata) -> Metadata {
+    let file_type = match found.kind {
+        FileKind::Dir => FileType::Directory,
+        FileKind::Symlink => FileType::Symlink,
+        _ => FileType::File,
+    };
+    let modified = found.modified;
+    Metadata { file_type, size: found.size, mode: found.mode & 0o7777, modified, created: modified }
 }
 
 /// The path of an existing file, with no link in it.
 pub(super) fn real_path(path: &Path) -> Option<PathBuf> {
-    let real = call("realpath", [name(path)]).ok()?;
-    Some(String::from_utf8_lossy(real.as_bytes()?).as_ref().into())
+    let real = ask(|host| host.real_path(for_host(path))).ok()?;
+    Some(real.to_string_lossy().as_ref().into())
 }
 
 /// Whether following `path` ends at `file`, which is then no link.
 pub(super) fn leads_to(path: &Path, file: &Path) -> bool {
-    stat("lstat", file).is_ok_and(|found| !found.file_type.is_symlink())
+    lstat(file).is_ok_and(|found| !found.file_type.is_symlink())
         && real_path(path).is_some_and(|real| Some(real) == real_path(file))
 }
 
@@ -135,19 +164,19 @@ impl FileSystem for Bridge {
 
     async fn append_file(&self, path: &Path, content: &[u8]) -> Result<()> {
         let content = &*self.outgoing(content)?;
+        check_name(path)?;
         let mut pieces = content.chunks(PIECE_BYTES).chain(content.is_empty().then_some(content));
         pieces.try_for_each(|piece| call("append_file", [name(path), piece.into()]).map(drop))
     }
 
     async fn mkdir(&self, path: &Path, recursive: bool) -> Result<()> {
-        let made = || call("mkdir", [name(path), 0o777.into()]).map(drop);
+        check_name(path)?;
+        let made = || ask(|host| host.create_dir(for_host(path), 0o777));
         match (made(), path.parent()) {
             (Err(error), Some(parent)) if recursive && is(&error, ErrorKind::NotFound) => {
                 self.mkdir(parent, true).await.and_then(|()| made())
             }
-            (Err(_), _)
-                if recursive && stat("stat", path).is_ok_and(|found| found.file_type.is_dir()) =>
-            {
+            (Err(_), _) if recursive && stat(path).is_ok_and(|found| found.file_type.is_dir()) => {
                 Ok(())
             }
             (made, _) => made,
@@ -158,19 +187,19 @@ impl FileSystem for Bridge {
         if self.kept.iter().any(|kept| kept == path) {
             return Err(io::Error::new(ErrorKind::InvalidInput, "Invalid argument").into());
         }
-        if !stat("lstat", path)?.file_type.is_dir() {
-            return call("unlink", [name(path)]).map(drop);
+        if !lstat(path)?.file_type.is_dir() {
+            return ask(|host| host.remove_file(for_host(path)));
         }
         if recursive {
             for entry in self.read_dir(path).await? {
                 self.remove(&path.join(entry.name), true).await?;
             }
         }
-        call("rmdir", [name(path)]).map(drop)
+        ask(|host| host.remove_dir(for_host(path)))
     }
 
     async fn stat(&self, path: &Path) -> Result<Metadata> {
-        stat("lstat", path).or_else(|error| {
+        lstat(path).or_else(|error| {
             let size = self.stub(path, &error).ok_or(error)?.len() as u64;
             Ok(metadata(&0o555.into(), &size.into(), &0.into()))
         })
@@ -185,7 +214,7 @@ impl FileSystem for Bridge {
         };
         let listed = call("list", [name(path)])?;
         let dots = [".", ".."].into_iter().filter(|_| self.dots).filter_map(|name| {
-            Some(DirEntry { name: name.into(), metadata: stat("stat", &path.join(name)).ok()? })
+            Some(DirEntry { name: name.into(), metadata: stat(&path.join(name)).ok()? })
         });
         let entries: Vec<_> =
             dots.chain(listed.as_list().into_iter().flatten().filter_map(entry)).collect();
@@ -194,7 +223,7 @@ impl FileSystem for Bridge {
     }
 
     async fn exists(&self, path: &Path) -> Result<bool> {
-        match stat("lstat", path) {
+        match lstat(path) {
             Err(error)
                 if is(&error, ErrorKind::NotFound) || is(&error, ErrorKind::NotADirectory) =>
             {
@@ -209,33 +238,34 @@ impl FileSystem for Bridge {
         if self.text.as_ref().is_some_and(|guard| guard.edits.rename(from, to)) {
             return Ok(());
         }
-        match call("rename", [name(from), name(to)]) {
+        [from, to].into_iter().try_for_each(check_name)?;
+        match ask(|host| host.rename(for_host(from), for_host(to))) {
             Err(error) if is(&error, ErrorKind::CrossesDevices) => self.copy_tree(from, to).await?,
-            renamed => return renamed.map(drop),
+            renamed => return renamed,
         }
         self.remove(from, true).await
     }
 
     async fn copy(&self, from: &Path, to: &Path) -> Result<()> {
-        let mode = stat("stat", from)?.mode;
+        let mode = stat(from)?.mode;
         write(to, &self.outgoing(&self.read_file(from).await?)?, mode)?;
         if self.preserves_modes == Some(true) { self.chmod(to, mode).await } else { Ok(()) }
     }
 
     async fn symlink(&self, target: &Path, link: &Path) -> Result<()> {
-        call("symlink", [name(target), name(link)]).map(drop)
+        [target, link].into_iter().try_for_each(check_name)?;
+        ask(|host| host.symlink(for_host(target), for_host(link)))
     }
 
     async fn read_link(&self, path: &Path) -> Result<PathBuf> {
         // The bridge knows whether the link leaves its mount, and bashkit does not.
-        if let Err(error) = stat("stat", path)
+        if let Err(error) = stat(path)
             && is(&error, ErrorKind::PermissionDenied)
         {
             return Err(error);
         }
-        Ok(String::from_utf8_lossy(call("readlink", [name(path)])?.as_bytes().unwrap_or_default())
-            .as_ref()
-            .into())
+        let target = ask(|host| host.read_link(for_host(path)))?;
+        Ok(target.to_string_lossy().as_ref().into())
     }
 
     async fn chmod(&self, path: &Path, mode: u32) -> Result<()> {
@@ -243,11 +273,11 @@ impl FileSystem for Bridge {
             return Ok(());
         }
         let mode = if self.preserves_modes == Some(false) { umask::applied_to(mode) } else { mode };
-        call("setattr", [name(path), mode.into()]).map(drop)
+        set_attributes(path, Attributes { mode: Some(mode), ..Default::default() })
     }
 
     async fn set_modified_time(&self, path: &Path, time: SystemTime) -> Result<()> {
-        call("setattr", [name(path), Value::Null, Value::Null, nanos_of(time).into()]).map(drop)
+        set_attributes(path, Attributes { modified: Some(time), ..Default::default() })
     }
 }
 
@@ -262,7 +292,7 @@ impl Bridge {
     }
 
     async fn copy_tree(&self, from: &Path, to: &Path) -> Result<()> {
-        match stat("lstat", from)?.file_type {
+        match lstat(from)?.file_type {
             FileType::Symlink => self.symlink(&self.read_link(from).await?, to).await,
             FileType::Directory => {
                 self.mkdir(to, false).await?;
@@ -274,7 +304,7 @@ impl Bridge {
             }
             _ => {
                 self.copy(from, to).await?;
-                self.chmod(to, stat("stat", from)?.mode).await
+                self.chmod(to, stat(from)?.mode).await
             }
         }
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use bashkit::{FileSystem, Result};
 use parking_lot::Mutex;
 
-use super::call;
+use super::ask;
 use super::files::{self, Bridge};
 
 /// bashkit writes an edit to a file whose name starts with this, and renames that.
@@ -67,14 +67,14 @@ pub(super) fn is_temporary(path: &Path) -> bool {
 
 async fn replace(target: &Path, temporary: &Path, content: &[u8]) -> Result<()> {
     let bridge = Bridge::default();
-    let mode = files::stat("stat", target)?.mode;
+    let mode = files::stat(target)?.mode;
     let replaced = async {
         files::write(temporary, content, mode)?;
         bridge.chmod(temporary, mode).await?;
         bridge.rename(temporary, target).await
     };
     let Err(error) = replaced.await else { return Ok(()) };
-    call("unlink", [files::name(temporary)]).ok();
+    ask(|host| host.remove_file(files::for_host(temporary))).ok();
     // Policy may allow only the file itself. A write to it that finds no room changes nothing.
     if files::is(&error, ErrorKind::PermissionDenied) {
         return files::write(target, content, mode);

@@ -7,10 +7,10 @@ use bashkit::parser::{
     AssignmentValue, Command, CompoundCommand, Parser, Redirect, RedirectKind, SimpleCommand, Word,
     WordPart,
 };
-use runtime_core::Value;
+use runtime_core::fs::Handle;
 
 use super::filters::{self, Reads};
-use super::{call, intact};
+use super::{ask, intact};
 
 /// Stands for the input where only stages read it. A stage that finds this reads the real one.
 pub(super) const INHERITED: &[u8] = b"\0runpen: the line's own input\0";
@@ -32,7 +32,7 @@ pub(super) fn for_script(source: &str, captures: &[String]) -> Option<Vec<u8>> {
         return readers.stage.then(|| INHERITED.into());
     }
     let mut input = Vec::new();
-    while let Ok(Value::Bytes(piece)) = call("read", [0.into(), (1 << 20).into()])
+    while let Ok(piece) = ask(|host| host.read(Handle::STDIN, 1 << 20, None))
         && !piece.is_empty()
     {
         input.extend(piece);

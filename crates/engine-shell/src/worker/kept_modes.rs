@@ -6,10 +6,9 @@ use std::time::SystemTime;
 
 use bashkit::Result;
 use parking_lot::Mutex;
-use runtime_core::Value;
-use runtime_core::fs::nanos_of;
+use runtime_core::fs;
 
-use super::{call, files};
+use super::files;
 
 #[derive(Clone, Copy)]
 pub(super) struct Attributes {
@@ -38,7 +37,7 @@ impl KeptModes {
 
     /// Those of a file of `size` bytes that is to be written at `path`.
     pub(super) fn of(&self, path: &Path, size: usize) -> Option<Attributes> {
-        let stat = |path: &Path| files::stat("stat", path).ok();
+        let stat = |path: &Path| files::stat(path).ok();
         let found = match self {
             Self::LastRead(last) => stat(&last.lock())?,
             Self::Namesake(read) => {
@@ -62,7 +61,8 @@ impl KeptModes {
 
 impl Attributes {
     pub(super) fn give_to(self, path: &Path) -> Result<()> {
-        let modified = nanos_of(self.modified).into();
-        call("setattr", [files::name(path), self.mode.into(), Value::Null, modified]).map(drop)
+        let attributes =
+            fs::Attributes { mode: Some(self.mode), accessed: None, modified: Some(self.modified) };
+        files::set_attributes(path, attributes)
     }
 }

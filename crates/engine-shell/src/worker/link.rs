@@ -79,7 +79,7 @@ async fn make(
 ) -> Result<PathBuf> {
     let (folder, from_here) = (link.parent().unwrap_or(link), ctx.cwd.join(target));
     let text = if options.relative { relative(&from_here, folder) } else { target.into() };
-    let Some(old) = files::stat("lstat", link).ok().filter(|_| options.force) else {
+    let Some(old) = files::lstat(link).ok().filter(|_| options.force) else {
         return ctx.fs.symlink(&text, link).await.map(|()| text);
     };
     if old.file_type.is_dir() {

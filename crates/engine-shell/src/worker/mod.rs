@@ -49,7 +49,8 @@ use bashkit::parser::Parser;
 use bashkit::{Bash, ExecOptions};
 use parking_lot::Mutex;
 use runtime_core::engine::{
-    CallError, Descriptor, EvalJob, FailureKind, Job, Reply, RunJob, Source, script_as_typed,
+    CallError, Client, Descriptor, EvalJob, FailureKind, Job, Reply, RunJob, Source,
+    script_as_typed,
 };
 use runtime_core::{Env, Language, Stream, Value};
 use runtime_worker::{Interpreter, host};
@@ -286,16 +287,15 @@ fn is_unfinished(complaint: &str) -> bool {
         .any(|sign| complaint.contains(sign))
 }
 
-/// One operation of the host, with its failure as bashkit's commands report it.
+/// One of the shell's own operations, which `host/line.rs` serves.
 fn call<const N: usize>(op: &str, args: [Value; N]) -> bashkit::Result<Value> {
+    ask(|host| host.call(op, args.into()))
+}
+
+/// One request to the host, with its failure as bashkit's commands report it.
+fn ask<T>(request: impl FnOnce(&dyn Client) -> Result<T, CallError>) -> bashkit::Result<T> {
     halt::check()?;
-    let names_made = match op {
-        "append_file" | "mkdir" | "write_file" => 1,
-        "rename" | "symlink" => 2,
-        _ => 0,
-    };
-    args.iter().take(names_made).filter_map(Value::as_bytes).try_for_each(intact::check_name)?;
-    host::call(op, args.into()).map_err(|error| match error {
+    request(runtime_worker::HOST).map_err(|error| match error {
         CallError::Os(errno) => {
             std::io::Error::new(std::io::Error::from(errno).kind(), errno).into()
         }

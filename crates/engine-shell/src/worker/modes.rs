@@ -45,7 +45,7 @@ impl Builtin for Chmod {
         let failed = |why: String| Ok(ExecResult::err(format!("chmod: {why}\n"), 1));
         let mut operands = options.operands.iter().cloned();
         let mode = match &options.reference {
-            Some(file) => match files::stat("stat", &ctx.cwd.join(file)) {
+            Some(file) => match files::stat(&ctx.cwd.join(file)) {
                 Ok(found) => format!("{:o}", found.mode),
                 Err(error) => return failed(format!("cannot access '{file}': {}", reason(&error))),
             },
@@ -85,7 +85,7 @@ async fn change(
     report: &mut Report,
 ) -> Result<Vec<String>> {
     let (bridge, path) = (Bridge::default(), ctx.cwd.join(file));
-    let found = files::stat("stat", &path)?;
+    let found = files::stat(&path)?;
     let (old, is_folder) = (found.mode, found.file_type.is_dir());
     let new = changed(mode, old, is_folder).unwrap_or(old);
     bridge.chmod(&path, new).await?;
@@ -183,7 +183,7 @@ impl Builtin for Mkdir {
         }
         for folder in &options.folders {
             let path = normalize_path(&ctx.cwd.join(folder));
-            if options.parents && files::stat("stat", &path).is_ok_and(|it| it.file_type.is_dir()) {
+            if options.parents && files::stat(&path).is_ok_and(|it| it.file_type.is_dir()) {
                 continue;
             }
             let mut made = ctx.fs.mkdir(&path, options.parents).await;

@@ -56,7 +56,7 @@ async fn open(
     if path.starts_with("/dev") {
         return Ok(());
     }
-    let found = files::stat("stat", &path).ok().filter(|found| found.file_type.is_file());
+    let found = files::stat(&path).ok().filter(|found| found.file_type.is_file());
     let has_content = found.as_ref().is_some_and(|found| found.size > 0);
     let no_clobber = ctx.variables.get("SHOPT_C").is_some_and(|value| value == "1");
     match mode {

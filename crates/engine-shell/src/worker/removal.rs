@@ -8,10 +8,10 @@ use std::str::Lines;
 use bashkit::clap::{self, Parser};
 use bashkit::{Builtin, BuiltinContext, Error, ExecResult, FileSystem, Result, async_trait};
 
-use super::files::{Bridge, is, name, reason};
+use super::files::{Bridge, for_host, is, reason};
 use super::operands::ends_in_dots;
 use super::stand_in::{Report, parse};
-use super::{call, intact};
+use super::{ask, intact};
 
 /// `-I` asks before it removes more operands than this.
 const FEW: usize = 3;
@@ -151,7 +151,7 @@ impl Removal<'_> {
 }
 
 fn is_mount(folder: &Path) -> bool {
-    let device = |path: &Path| call("stat", [name(path)]).ok()?.as_list()?.get(2)?.as_i64();
+    let device = |path: &Path| Some(ask(|host| host.stat(for_host(path))).ok()?.device);
     device(folder) != device(&folder.join(".."))
 }
 
@@ -184,7 +184,7 @@ impl Builtin for Rmdir {
                 if options.verbose {
                     report.stdout += &format!("rmdir: removing directory, '{folder}'\n");
                 }
-                match call("rmdir", [name(&ctx.cwd.join(folder))]) {
+                match ask(|host| host.remove_dir(for_host(&ctx.cwd.join(folder)))) {
                     Ok(_) => {
                         let above = folder.trim_end_matches('/').rsplit_once('/');
                         next = above

@@ -10,7 +10,7 @@ use super::substituted::Substituted;
 use super::{call, files, input, intact};
 
 /// The pause between polls of a quiet stage grows to this. Other commands run meanwhile.
-const LONGEST_PAUSE: Duration = Duration::from_millis(8);
+const MAX_PAUSE: Duration = Duration::from_millis(8);
 
 pub(super) struct Captured;
 
@@ -39,7 +39,7 @@ impl Command for Captured {
         while call("stage_start", [(*id).into(), argv.clone(), env.clone(), files::name(ctx.cwd)])?
             != true.into()
         {
-            tokio::time::sleep(LONGEST_PAUSE).await;
+            tokio::time::sleep(MAX_PAUSE).await;
         }
 
         let mut pause = Duration::ZERO;
@@ -64,7 +64,7 @@ impl Command for Captured {
                 }
                 Value::Bool(false) => {
                     tokio::time::sleep(pause).await;
-                    pause = (pause + Duration::from_micros(250)).min(LONGEST_PAUSE);
+                    pause = (pause + Duration::from_micros(250)).min(MAX_PAUSE);
                     continue;
                 }
                 _ => {}

@@ -65,8 +65,8 @@ impl Substituted {
 impl Drop for Substituted {
     fn drop(&mut self) {
         for file in &self.files {
-            // Not through `call`, since this must happen after a halt too.
-            runtime_worker::host::call("unlink", vec![files::name(Path::new(&file.path))]).ok();
+            // Not through `ask`, since this must happen after a halt too.
+            runtime_worker::HOST.remove_file(files::for_host(Path::new(&file.path))).ok();
         }
     }
 }

@@ -81,7 +81,7 @@ impl Builtin for Guarded {
 fn follow_links(ctx: &BuiltinContext<'_>, args: &mut [String]) {
     for arg in args {
         let path = ctx.cwd.join(&*arg);
-        if files::stat("lstat", &path).is_ok_and(|found| found.file_type.is_symlink())
+        if files::lstat(&path).is_ok_and(|found| found.file_type.is_symlink())
             && let Some(real) = files::real_path(&path)
         {
             *arg = real.display().to_string();

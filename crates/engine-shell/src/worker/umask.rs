@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use bashkit::{Bash, Builtin, BuiltinContext, ExecResult, Result, async_trait};
 use parking_lot::Mutex;
 
-use super::call;
+use super::ask;
 
 /// The name of [`Apply`].
 pub(super) const COMMAND: &str = "runpen-umask";
@@ -66,7 +66,7 @@ pub(super) fn keep_restoring(name: &str, args: &mut [String]) {
 fn apply(octal: Option<&String>) -> Result<()> {
     let mask = octal.and_then(|text| u32::from_str_radix(text, 8).ok()).unwrap_or(DEFAULT);
     if mask != APPLIED.load(Relaxed) {
-        call("umask", [mask.into()])?;
+        ask(|host| host.umask(Some(mask)))?;
         APPLIED.store(mask, Relaxed);
     }
     Ok(())

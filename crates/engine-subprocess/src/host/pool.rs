@@ -130,7 +130,8 @@ impl SubprocessPool {
             if is_session && host.files().dispatch().governs(Hook::PreSession).await {
                 return Err(Error::Invalid(
                     "a session of the host's bash cannot honour the policy's pre_session hook, \
-                     since it keeps its variables itself; use the shell engine"
+                     since it keeps its variables itself; use the shell engine, or have \
+                     `Policy::governs` say no to that hook"
                         .into(),
                 ));
             }

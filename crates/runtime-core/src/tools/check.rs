@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::iter::Map as Mapped;
 
-use jsonschema::JsonType;
+use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::json::{Array, Json, JsonNumber, Node, NodeIdentity, Object};
+use jsonschema::{JsonType, ValidationError};
 use serde_json::Number;
 
 use crate::{Map, Value};
@@ -31,21 +32,55 @@ impl Checker {
     }
 
     /// The error says what is wrong with `args`, which count as `bytes`.
-    pub(super) fn check(&self, args: &Value, bytes: u64) -> Result<(), String> {
-        match within(BASE_STEPS + bytes * STEPS_PER_BYTE, || self.0.is_valid(args)) {
-            Some(true) => return Ok(()),
-            Some(false) => {}
-            None => return Err("they nest too intricately to be checked against the schema".into()),
+    ///
+    /// To JSON Schema 3.0 is an integer, but a tool or a policy that reads one expects
+    /// [`Value::Int`]. So here a float is never one, and whole floats are converted if that helps.
+    pub(super) fn check(&self, args: &mut Value, bytes: u64) -> Result<(), String> {
+        let fits = |args: &Value| {
+            within(BASE_STEPS + bytes * STEPS_PER_BYTE, || self.0.is_valid(args))
+                .ok_or("they nest too intricately to be checked against the schema")
+        };
+        if fits(args)? || (convert_whole_floats(args) && fits(args)?) {
+            return Ok(());
         }
         // Explaining keeps an error for each item of each alternative, so it gets few steps.
         let explained = within(BASE_STEPS, || self.0.validate(args).err()).flatten();
         let Some(error) = explained else { return Err("they do not fit the schema".into()) };
+        let error = most_specific(&error);
         let message = match error.instance_path().to_string() {
             place if place.is_empty() => error.masked_with("the map").to_string(),
             place => format!("at {place}, {}", error.masked_with("the value")),
         };
         Err(message.chars().take(MAX_MESSAGE_CHARS).collect())
     }
+}
+
+/// Says whether there was any.
+fn convert_whole_floats(value: &mut Value) -> bool {
+    let convert_each = |any, item| convert_whole_floats(item) || any;
+    match value {
+        Value::Float(number) if number.fract() == 0.0 && number.abs() < i64::MAX as f64 => {
+            *value = Value::Int(*number as i64);
+            true
+        }
+        Value::List(items) => items.iter_mut().fold(false, convert_each),
+        Value::Map(entries) => entries.values_mut().fold(false, convert_each),
+        _ => false,
+    }
+}
+
+/// Where a value fits none of several alternatives, the error of the one that it came closest to:
+/// the deepest, and else one whose type it has.
+fn most_specific<'e, 'v>(error: &'e ValidationError<'v>) -> &'e ValidationError<'v> {
+    let (Kind::AnyOf { context } | Kind::OneOfNotValid { context }) = error.kind() else {
+        return error;
+    };
+    let closeness = |error: &&ValidationError| {
+        let depth = error.instance_path().as_str().matches('/').count();
+        (depth, !matches!(error.kind(), Kind::Type { .. }))
+    };
+    let firsts = context.iter().filter_map(|errors| errors.first());
+    firsts.map(|error| most_specific(error)).rev().max_by_key(closeness).unwrap_or(error)
 }
 
 /// `None` if `work` used up its steps, and so saw only part of the value.
@@ -206,6 +241,14 @@ impl JsonNumber for Numeric<'_> {
         };
         number
             .map(|number| if number.is_nan() { f64::MAX } else { number.clamp(f64::MIN, f64::MAX) })
+    }
+
+    fn is_integer(&self) -> bool {
+        !matches!(self.0, Value::Float(_))
+    }
+
+    fn is_written_as_integer(&self) -> bool {
+        self.is_integer()
     }
 
     fn as_str(&self) -> Cow<'_, str> {

@@ -59,7 +59,7 @@ struct Definition {
 
 impl Tool {
     /// Defines a tool. `handler` gets the arguments as a map, and only if they fit `schema`. Bytes
-    /// count as a string, and `format` is not checked.
+    /// count as a string, and `format` is not checked. An integer is never a [`Value::Float`].
     pub fn new<F, Fut>(
         name: impl Into<String>,
         description: impl Into<String>,
@@ -183,7 +183,7 @@ impl Tool {
         Box::pin(offload(move || tool.check_here(args, bytes))).await
     }
 
-    fn check_here(&self, args: Value, bytes: u64) -> Result<Value, ToolError> {
+    fn check_here(&self, mut args: Value, bytes: u64) -> Result<Value, ToolError> {
         let name = self.name();
         let checker = self.definition.checker.get_or_init(|| Checker::new(self.schema())).as_ref();
         if checker.is_err() && !self.needs_valid_schema {
@@ -194,7 +194,7 @@ impl Tool {
                 "the tool {name} cannot be called: its schema is invalid: {why}"
             ))
         })?;
-        let checked = checker.check(&args, bytes).map(|()| args);
+        let checked = checker.check(&mut args, bytes).map(|()| args);
         checked.map_err(|why| ToolError::new(format!("invalid arguments for {name}: {why}")))
     }
 

@@ -96,7 +96,7 @@ fn target(patch: &FilePatch, options: &Options, folder: &Path) -> Option<String>
         names.filter(|name| !name.split('/').any(|part| part == ".."))
     };
     let existing = |strip| {
-        let exists = |name: &String| files::stat("stat", &folder.join(name)).is_ok();
+        let exists = |name: &String| files::stat(&folder.join(name)).is_ok();
         names(strip).filter(exists).min_by_key(String::len)
     };
     if patch.old.is_none() || patch.starts_empty() {
@@ -111,7 +111,7 @@ async fn apply(
     patch: &FilePatch<'_>,
     path: &Path,
 ) -> Result<()> {
-    let found = files::stat("stat", path).ok();
+    let found = files::stat(path).ok();
     let old = if found.is_some() { fs.read_file(path).await? } else { Vec::new() };
     if patch.old.is_none() && !old.is_empty() {
         let path = bashkit::normalize_path(path);

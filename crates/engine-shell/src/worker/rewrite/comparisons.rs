@@ -66,7 +66,7 @@ impl Builtin for Compare {
         let [left, operator, right] = ctx.args else { return Ok(ExecResult::default()) };
         let real = |name: &str| files::real_path(&ctx.cwd.join(name)).filter(|_| !name.is_empty());
         // A missing file is older than any other.
-        let time = |name| Some(files::stat("stat", &real(name)?).ok()?.modified);
+        let time = |name| Some(files::stat(&real(name)?).ok()?.modified);
         let holds = match operator.as_str() {
             "-nt" => time(left) > time(right),
             "-ot" => time(left) < time(right),

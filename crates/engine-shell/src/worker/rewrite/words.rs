@@ -11,7 +11,7 @@ use serde_json::Value as Node;
 use super::marks::{Marks, children, literal};
 use crate::worker::halt;
 
-const LONGEST_RANGE: u64 = 10_000;
+const MAX_RANGE: u64 = 10_000;
 /// bashkit stops expanding a word's braces once it has done about this much work.
 const MAX_BRACE_WORDS: u64 = 30_000;
 const TOO_MANY_WORDS: &str =
@@ -137,6 +137,6 @@ fn as_seq(range: &str) -> Option<String> {
     let width = words[0].len().max(words[1].len());
     let format = if padded { format!("-f %0{width}.0f ") } else { String::new() };
     let sign = if first > last { "-" } else { "" };
-    (first.abs_diff(last) / step >= LONGEST_RANGE)
+    (first.abs_diff(last) / step >= MAX_RANGE)
         .then(|| format!("$(seq {format}{first} {sign}{step} {last})"))
 }
