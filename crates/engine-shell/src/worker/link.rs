@@ -44,9 +44,9 @@ impl Builtin for Ln {
             (None, 1) => ".".into(),
             (None, _) => options.files.pop().unwrap_or_default(),
         };
-        let op = if options.no_dereference { "lstat" } else { "stat" };
+        let stat = if options.no_dereference { files::lstat } else { files::stat };
         let into_folder = !options.no_target_directory
-            && files::stat(op, &ctx.cwd.join(&place)).is_ok_and(|found| found.file_type.is_dir());
+            && stat(&ctx.cwd.join(&place)).is_ok_and(|found| found.file_type.is_dir());
         if !into_folder && (options.files.len() > 1 || options.target_directory.is_some()) {
             return Ok(ExecResult::err(format!("ln: target '{place}' is not a directory\n"), 1));
         }
