@@ -89,7 +89,11 @@ fn measure(program: &str, expected: &str) -> Result<(Duration, u64)> {
     // What a stalled server keeps would add up over calls.
     for _ in 0..if program == "stalled_server.py" { 8 } else { 1 } {
         let answer = client.call_under_pings(&run(&code))?;
-        ensure!(answer.contains(expected), "it answered {answer:.500}");
+        ensure!(
+            answer.contains(expected),
+            "it answered {}",
+            &answer[answer.floor_char_boundary(answer.len().saturating_sub(1500))..]
+        );
     }
     client.call_under_pings(&run("1"))?;
     // The last row is about one call, and a patch of all that it wrote would be another.

@@ -145,3 +145,24 @@ async fn too_many_nested_comprehensions_are_a_syntax_error() {
     let refused = crate::python(&workspace, &nested(40)).await;
     assert!(refused.stderr_text().contains("SyntaxError: too many statically nested blocks"));
 }
+
+#[tokio::test]
+async fn long_copies_and_fills_are_exact_whichever_way_they_overlap() {
+    let code = r#"
+import random
+original = random.Random(1).randbytes(4 << 20)
+checked = 0
+for length in (1 << 20, (1 << 20) + 1, 2 << 20, (3 << 20) - 7):
+    for source, target in ((0, 5), (5, 0), (0, 1 << 20), (1 << 20, 3)):
+        data, expected = bytearray(original), bytearray(original)
+        memoryview(data)[target:target + length] = memoryview(data)[source:source + length]
+        for at in range(0, length, 4096):
+            end = min(at + 4096, length)
+            expected[target + at:target + end] = original[source + at:source + end]
+        assert data == expected, (length, source, target)
+        checked += 1
+    assert (b"x" * length).count(b"x") == length
+print(checked)
+"#;
+    assert_eq!(crate::printed(&runpen::builder().build().unwrap(), code).await, "16\n");
+}

@@ -4,6 +4,7 @@ mod code;
 mod editable;
 mod guided;
 mod layout;
+mod long_copies;
 mod meter;
 mod offsets;
 mod passes;
@@ -76,6 +77,7 @@ impl<'a> Program<'a> {
     ///
     /// If a loop has parameters, or the verifier rejects the result.
     pub fn finish(mut self, options: FinishOptions) -> Result<Vec<u8>> {
+        long_copies::apply(&mut self.module);
         meter::apply(&mut self.module, options.refuel_syscall)?;
         let module = layout::encode(&self.module, &self.calls, options.keep_names)?;
         verify_metering(&module).context("the finished module failed verification")?;

@@ -21,6 +21,7 @@ for number in range(10):
 end = time.monotonic() + 5
 while time.monotonic() < end:
     pass
-ballast = b"x" * (190 << 20)
+ballast = b"x" * (240 << 20)
+del ballast
 # Small maps take the most of the host's memory for what they count as.
 [{"": 0}] * 1_390_000
