@@ -1,5 +1,6 @@
 //! The `runpen` command.
 
+mod allocator;
 mod changes;
 mod cli;
 mod engines;
@@ -26,6 +27,7 @@ use failure::{Failure, Result};
 use tool_servers::ToolServers;
 
 fn main() {
+    allocator::merge_on_free();
     let exit_code = Cli::try_parse().map_err(Failure::from).and_then(|cli| {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         // Leaked, because shutting it down would wait for a read of stdin that may never end.
