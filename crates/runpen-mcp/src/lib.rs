@@ -1,0 +1,1 @@
+//! runpen over MCP.
