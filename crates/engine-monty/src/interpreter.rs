@@ -5,7 +5,7 @@ use monty_types::{
     CompileOptions, ExcType, MontyException, MontyObject, ResourceLimits, ResourceTracker,
 };
 use runtime_core::engine::{Descriptor, EvalJob, FailureKind, Job, Reply, RunJob, Source};
-use runtime_core::{Dialect, Env, Language, Map, Reach, Stream};
+use runtime_core::{Env, EvalMode, Language, Reach, Stream};
 use runtime_worker::{Interpreter, host};
 
 use crate::clock;
@@ -23,6 +23,8 @@ pub struct Monty {
     /// The heap and the globals, between two steps.
     repl: Option<MontyRepl>,
     env: Env,
+    /// What the next step of a console binds to `_`. Only plain data can be given back to Monty.
+    last_shown: Option<MontyObject>,
     /// Each source that Monty has been given, in order.
     origins: Vec<Origin>,
 }
@@ -46,10 +48,7 @@ impl Interpreter for Monty {
     }
 
     fn prepare(&mut self) {
-        let code = REHEARSAL.into();
-        let inputs = Map::new();
-        let dialect = Dialect::Standard;
-        Self::default().eval(EvalJob { code, inputs, session: false, dialect, env: None });
+        Self::default().eval(EvalJob::new(REHEARSAL));
     }
 
     fn execute(&mut self, job: Job) -> Reply {
@@ -87,6 +86,7 @@ impl Monty {
     }
 
     fn eval(&mut self, job: EvalJob) -> Reply {
+        let may_print = job.prints_what_cannot_cross();
         if let Some(env) = job.env {
             self.env = env;
         }
@@ -100,8 +100,15 @@ impl Monty {
         let step = self.origins.len() + 1;
         let file = if job.session { format!("<input-{step}>") } else { "<string>".into() };
         let inputs = job.inputs.into_iter().map(|(name, value)| (name, convert::to_monty(value)));
-        match self.feed(file, text, &prepared, inputs.collect()) {
-            Ok(value) if prepared.has_value => value_reply(&value, job.session),
+        let last_shown = self.last_shown.take().map(|value| ("_".into(), value));
+        match self.feed(file, text, &prepared, last_shown.into_iter().chain(inputs).collect()) {
+            Ok(MontyObject::None) if job.mode == EvalMode::Console => Reply::Value(None),
+            Ok(value) if prepared.has_value && job.mode == EvalMode::Console => {
+                let text = convert::printed(&value);
+                self.last_shown = Some(value).filter(|value| convert::from_monty(value).is_ok());
+                Reply::Printed(text.into())
+            }
+            Ok(value) if prepared.has_value => value_reply(&value, may_print),
             Ok(_) => Reply::Value(None),
             Err(reply) => reply,
         }
@@ -135,11 +142,11 @@ impl Monty {
     }
 }
 
-fn value_reply(value: &MontyObject, session: bool) -> Reply {
+fn value_reply(value: &MontyObject, may_print: bool) -> Reply {
     match convert::from_monty(value) {
         Ok(value) => Reply::Value(Some(value)),
         Err(Refusal::Over(limit)) => Reply::OverLimit(limit),
-        Err(Refusal::Kind(_)) if session => Reply::Value(Some(convert::printed(value).into())),
+        Err(Refusal::Kind(_)) if may_print => Reply::Printed(convert::printed(value).into()),
         Err(Refusal::Kind(message)) => {
             host::write(Stream::Stderr, format!("TypeError: {message}\n").as_bytes()).ok();
             Reply::failed(FailureKind::Unconvertible, &message)

@@ -1,6 +1,6 @@
 //! The host's tools, as an object that stands for the `tools` module.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use monty::ReplFunctionCall;
 use monty_types::{
@@ -20,36 +20,63 @@ pub(crate) const GLOBAL: &str = "__tools__";
 const BLOCKING: &str = "tools.";
 const CONCURRENT: &str = "tools.aio.";
 
-fn names() -> Vec<String> {
-    HOST.tool_names().unwrap_or_default()
+/// The tools' paths, and the search that every guest has.
+fn paths() -> Vec<String> {
+    let mut paths = HOST.tool_names().unwrap_or_default();
+    if !paths.is_empty() && !paths.iter().any(|path| path == "search_tools") {
+        paths.push("search_tools".into());
+    }
+    paths
+}
+
+/// The names that follow `prefix` in `paths`, each once.
+fn members_of<'p>(paths: &'p [String], prefix: &str) -> BTreeSet<&'p str> {
+    paths.iter().filter_map(|path| path.strip_prefix(prefix)?.split('.').next()).collect()
 }
 
 /// What `from tools import *` binds.
 pub(crate) fn members() -> Vec<String> {
-    names().into_iter().chain(["aio".into(), "ToolError".into()]).collect()
+    members_of(&paths(), "").into_iter().chain(["aio", "ToolError"]).map(String::from).collect()
 }
 
 pub(crate) fn module() -> MontyObject {
-    let names = names();
-    let object = |id: u128, prefix: &str, extra: Vec<(&str, MontyObject)>| {
-        let function =
-            |name| MontyObject::Function { name: format!("{prefix}{name}"), docstring: None };
-        let members = names.iter().map(|name| (name.as_str(), function(name))).chain(extra);
-        MontyObject::ClassInstance(Box::new(MontyClassInstance {
-            class_type: MontyClassType {
-                name: prefix.trim_end_matches('.').into(),
-                id: MontyUuid::from_u128(id),
-                host_defined: true,
-                is_dataclass: false,
-                attrs: Vec::new().into(),
-            },
-            instance_id: MontyUuid::from_u128(id + 1),
-            attrs: members
-                .map(|(name, member)| (MontyObject::String(name.into()), member))
-                .collect(),
-        }))
-    };
-    object(1, BLOCKING, vec![("aio", object(3, CONCURRENT, vec![]))])
+    let paths = paths();
+    let mut last_id = 0;
+    let aio = namespace(&paths, CONCURRENT, "", Vec::new(), &mut last_id);
+    namespace(&paths, BLOCKING, "", vec![("aio", aio)], &mut last_id)
+}
+
+/// The object for the tools whose path starts with `prefix`. `kind` tells how they are called.
+fn namespace<'p>(
+    paths: &'p [String],
+    kind: &str,
+    prefix: &str,
+    mut members: Vec<(&'p str, MontyObject)>,
+    last_id: &mut u128,
+) -> MontyObject {
+    for name in members_of(paths, prefix) {
+        let path = format!("{prefix}{name}");
+        members.push(match paths.contains(&path) {
+            true => {
+                (name, MontyObject::Function { name: format!("{kind}{path}"), docstring: None })
+            }
+            false => (name, namespace(paths, kind, &format!("{path}."), Vec::new(), last_id)),
+        });
+    }
+    *last_id += 2;
+    let attrs =
+        members.into_iter().map(|(name, member)| (MontyObject::String(name.into()), member));
+    MontyObject::ClassInstance(Box::new(MontyClassInstance {
+        class_type: MontyClassType {
+            name: format!("{kind}{prefix}").trim_end_matches('.').into(),
+            id: MontyUuid::from_u128(*last_id - 1),
+            host_defined: true,
+            is_dataclass: false,
+            attrs: Vec::new().into(),
+        },
+        instance_id: MontyUuid::from_u128(*last_id),
+        attrs: attrs.collect(),
+    }))
 }
 
 /// The concurrent calls of one step.
@@ -65,10 +92,11 @@ impl Tools {
     pub(crate) fn call(&mut self, call: &mut ReplFunctionCall) -> ExtFunctionResult {
         let called = std::mem::take(&mut call.function_name);
         if call.object_id.is_some() {
-            return raise(
-                ExcType::AttributeError,
-                format!("module 'tools' has no attribute '{called}'"),
-            );
+            let message = match HOST.tool_help(called.clone()) {
+                Err(missing) => missing.to_string(),
+                Ok(_) => format!("the tool {called} is in another namespace"),
+            };
+            return raise(ExcType::AttributeError, message);
         }
         let Some(name) = called.strip_prefix(CONCURRENT).or(called.strip_prefix(BLOCKING)) else {
             return ExtFunctionResult::NotFound(called);

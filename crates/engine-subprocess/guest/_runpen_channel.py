@@ -1,5 +1,6 @@
 """The channel to the host, and what the shared driver needs of an engine."""
 
+import io
 import marshal
 import os
 import sys
@@ -17,6 +18,18 @@ class ToolError(Exception):
     """A tool failed."""
 
     __module__ = "tools"
+
+
+class HostInput(io.RawIOBase):
+    """The standard input of a session's running call. One pipe could not serve each in turn."""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = call("read_stdin", len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
 
 
 def call(op: str, *args: object) -> Any:

@@ -1,6 +1,7 @@
 """Does the host's jobs on the shared driver."""
 
 import gc
+import io
 import os
 import sys
 import time
@@ -71,6 +72,8 @@ def _do(job: "dict[str, Any]", must_move: bool) -> "list[Any]":
     if (env := job.get("env")) is not None:
         job["env"] = None
         _set_environment(_base_env | env)
+    if job.get("session") and job["has_stdin"] and sys.stdin is sys.__stdin__:
+        sys.stdin = io.TextIOWrapper(io.BufferedReader(channel.HostInput()), "utf-8")
     reply = _runpen_driver.main(job)
     if sys.hexversion < 0x030C0000 and job.get("session") and channel.call("has_writers"):
         _flush_files()

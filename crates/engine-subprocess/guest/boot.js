@@ -36,18 +36,15 @@ function ErrorAtCall(...args) {
 }
 Object.setPrototypeOf(ErrorAtCall, Error).prototype = Error.prototype;
 
-function makeTools() {
-  const all = tools.makeTools();
-  for (const [name, inner] of Object.entries(all)) {
-    const tool = (/** @type {unknown} */ args) => {
-      calledTool = tool;
-      const result = inner(args);
-      calledTool = undefined;
-      return result;
-    };
-    all[name] = Object.defineProperty(tool, "name", { value: name });
-  }
-  return all;
+/** @param {Callback} inner a tool */
+function noteCaller(inner) {
+  const tool = (/** @type {unknown} */ args) => {
+    calledTool = tool;
+    const result = inner(args);
+    calledTool = undefined;
+    return result;
+  };
+  return tool;
 }
 
 /** Loads a file of the shared driver, which expects `native` in its scope. @param {string} name */
@@ -92,7 +89,8 @@ function lazily(name, make) {
 }
 
 const [, tools] = ["./values", "./tools", "./stack", "./compile", "./evaluate"].map(loadDriver);
-lazily("tools", makeTools);
+lazily("tools", () => tools.makeTools(noteCaller));
+lazily("help", () => tools.help);
 lazily("ToolError", () => tools.ToolError);
 // Writes then reach the pipe before they return, so output survives a kill. This also spares the
 // job the loading of streams.

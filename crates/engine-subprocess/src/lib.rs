@@ -25,7 +25,7 @@ mod sys;
 pub use execute::{
     ExecuteOptions, ExecuteResult, detect_language, execute_code, is_supported_language,
 };
-pub use host::pool::{SubprocessPool, pool};
+pub use host::pool::{SubprocessPool, pool, pool_with};
 use runtime_core::Language;
 use runtime_core::engine::EngineRuntime;
 pub use settings::{Confinement, Settings};

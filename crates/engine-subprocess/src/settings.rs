@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 /// ```
 /// let settings = engine_subprocess::Settings::default().program(".venv/bin/python").preload("pandas");
 /// ```
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Settings {
     pub(crate) program: Option<PathBuf>,

@@ -79,6 +79,7 @@ def warm_up() -> None:
         "name": None,
         "args": [],
         "inputs": {},
+        "mode": "value",
     }
     path = sys.path[:]
     for _ in range(20):

@@ -29,6 +29,7 @@ interface Job {
   args?: string[];
   inputs?: Record<string, unknown>;
   session?: boolean;
+  mode?: "value" | "notebook" | "console";
   typescript: boolean;
   env: Record<string, string> | null;
   limits: { bytes: number; depth: number };

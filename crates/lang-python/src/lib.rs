@@ -48,6 +48,7 @@ pub const DRIVER: &[Module] = driver![
     "event_loop",
     "execute",
     "failures",
+    "figures",
     "home",
     "preloaded",
     "program",

@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use runpen::Stream;
+use runpen::front_end::{ChangeEntry, join_patches};
 use runpen::fs::{
     ApplyOptions, Change, ChangeSet, ChangeStore, CommitError, Flaw, SavedMount, StoreError,
 };
@@ -15,8 +16,8 @@ use crate::failure::{Failure, Result};
 use crate::report::print_json;
 use crate::say::say;
 use crate::signals::on_signal;
+use crate::state;
 use crate::terminal::print;
-use crate::{overlays, state};
 
 /// Finishes the commits that were killed, and returns the ids of those that it finished.
 pub(crate) async fn recover() -> Vec<String> {
@@ -110,7 +111,7 @@ async fn list(store: &ChangeStore, as_json: bool) -> Result<()> {
     let saved = |set: &ChangeSet| humantime::format_rfc3339_seconds(set.saved).to_string();
     if as_json {
         let mount = |mount: &SavedMount| {
-            let changes = mount.changes.iter().map(|it| overlays::Change::under(&mount.guest, it));
+            let changes = mount.changes.iter().map(|it| ChangeEntry::under(&mount.guest, it));
             json!({
                 "guest": mount.guest.to_string_lossy(),
                 "host": mount.host.as_deref().map(Path::to_string_lossy),
@@ -140,7 +141,7 @@ async fn show(set: &ChangeSet) -> Result<()> {
     }
     let patches = set.diff().await.map_err(Failure::internal);
     print(Stream::Stdout, text.as_bytes()).map_err(Failure::output)?;
-    let mut patch = overlays::join_patches(set.mounts.iter().map(folder).zip(patches?).collect());
+    let mut patch = join_patches(set.mounts.iter().map(folder).zip(patches?).collect());
     // Escape sequences in a guest's file could hide its other lines from the reviewer.
     if std::io::stdout().is_terminal() {
         let is_hidden = |c: char| c.is_control() && !"\n\t".contains(c);

@@ -1,5 +1,7 @@
 //! The command line's grammar.
 
+use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -33,9 +35,10 @@ pub(crate) enum Command {
     #[command(after_help = "Example:
   runpen repl --lang python --mount .:/w:overlay --diff")]
     Repl(Options),
-    /// Serve the tool run_code to an MCP client, over stdio
-    #[command(after_help = "Example:
-  runpen mcp --mount ~/project:/w:overlay --tools-from 'npx -y @modelcontextprotocol/server-memory'")]
+    /// Serve the tool run_code to an MCP client, over stdio or HTTP
+    #[command(after_help = "Examples:
+  runpen mcp --mount ~/project:/w:overlay --mcp-config servers.json
+  runpen mcp --http 8000")]
     Mcp(Mcp),
     /// Review, apply or discard the changes to overlay mounts that were saved
     #[command(
@@ -91,10 +94,20 @@ pub(crate) struct Eval {
 pub(crate) struct Mcp {
     /// Live sessions; beyond this, the one that has been idle longest is closed
     #[arg(long, value_name = "COUNT", default_value = "64")]
-    pub(crate) max_sessions: std::num::NonZeroUsize,
+    pub(crate) max_sessions: NonZeroUsize,
     /// Close a session that has been idle for this long
     #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = parse_duration)]
     pub(crate) session_idle: Duration,
+    /// Serve streamable HTTP at this port of 127.0.0.1, or at IP:PORT, in place of stdio. Any address
+    /// but loopback needs a bearer token, in the variable RUNPEN_MCP_TOKEN
+    #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "8000", value_parser = parse_address)]
+    pub(crate) http: Option<SocketAddr>,
+    /// A name that HTTP clients reach this server by, beyond localhost and its addresses; repeatable
+    #[arg(long, value_name = "NAME", requires = "http")]
+    pub(crate) allow_host: Vec<String>,
+    /// HTTP clients at once; one more is refused
+    #[arg(long, value_name = "COUNT", default_value = "64", requires = "http")]
+    pub(crate) max_clients: NonZeroUsize,
     #[command(flatten)]
     pub(crate) options: Options,
 }
@@ -170,6 +183,9 @@ pub(crate) struct Options {
     /// Start this stdio MCP server, and let the guest call its tools; repeatable
     #[arg(long, value_name = "COMMAND")]
     pub(crate) tools_from: Vec<String>,
+    /// Start the servers of this mcpServers file; the guest calls tools.SERVER.TOOL; repeatable
+    #[arg(long, value_name = "FILE")]
+    pub(crate) mcp_config: Vec<PathBuf>,
     /// Import this module once, before the first run of the subprocess engine's Python; repeatable
     #[arg(long, value_name = "MODULE")]
     pub(crate) preload: Vec<String>,
@@ -189,6 +205,12 @@ pub(crate) struct Options {
 
 fn parse_language(name: &str) -> Result<Syntax, &'static str> {
     detect::from_name(name).ok_or("expected python, javascript, typescript, bash or shell")
+}
+
+fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let port = text.strip_prefix("localhost:").or(text.strip_prefix(':')).unwrap_or(text);
+    let on_loopback = port.parse().map(|port| (Ipv4Addr::LOCALHOST, port).into());
+    on_loopback.or(text.parse()).map_err(|_| "expected a port, or IP:PORT")
 }
 
 fn parse_variable(text: &str) -> Result<(String, String), &'static str> {

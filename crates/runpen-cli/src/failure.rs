@@ -49,6 +49,11 @@ impl Failure {
         }
     }
 
+    /// Only its exit code.
+    pub(crate) fn already_said(self) -> Self {
+        Self { message: None, ..self }
+    }
+
     /// Prints it, and returns the exit code.
     pub(crate) fn report(self) -> i32 {
         if let Some(message) = self.message {
@@ -64,7 +69,17 @@ impl From<runpen::Error> for Failure {
         let message = FLAGS.apply(error.to_string());
         match error {
             Mount { .. } | Invalid(_) | Limit(_) => Self::usage(message),
+            runpen::Error::NoRuntime(_) => Self::no_runtime(message),
             _ => Self::internal(message),
+        }
+    }
+}
+
+impl From<runpen_mcp::Error> for Failure {
+    fn from(error: runpen_mcp::Error) -> Self {
+        match error {
+            runpen_mcp::Error::Invalid(_) => Self::usage(error),
+            _ => Self::internal(error),
         }
     }
 }

@@ -3,43 +3,20 @@
 use std::path::Path;
 
 use runpen::Workspace;
-use runpen::fs::{Errno, Flaw, Overlay};
-use serde::Serialize;
+use runpen::front_end::{ChangeEntry, join_patches, overlays};
+use runpen::fs::{Errno, Flaw};
 
 use crate::cli::Options;
 use crate::failure::{Failure, Result};
 use crate::say::say;
 
-#[derive(Serialize)]
-pub(crate) struct Change {
-    path: String,
-    kind: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    flaw: Option<&'static str>,
-}
-
-impl Change {
-    /// `change`, with its path under `mount`.
-    pub(crate) fn under(mount: &Path, change: &runpen::fs::Change) -> Self {
-        Self {
-            path: mount.join(&change.path).to_string_lossy().into(),
-            kind: change.kind.name(),
-            flaw: change.flaw.map(Flaw::name),
-        }
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Changes {
     /// The first ones, with guest paths.
-    pub(crate) listed: Vec<Change>,
+    pub(crate) listed: Vec<ChangeEntry>,
     pub(crate) count: usize,
     /// How many of them a commit leaves out.
     unfinished: usize,
-}
-
-pub(crate) fn all(workspace: &Workspace) -> impl Iterator<Item = (&Path, &Overlay)> {
-    workspace.mounts().iter().filter_map(|point| Some((&*point.path, point.overlay()?)))
 }
 
 fn unreadable(mount: &Path) -> impl FnOnce(Errno) -> Failure {
@@ -51,11 +28,11 @@ fn unreadable(mount: &Path) -> impl FnOnce(Errno) -> Failure {
 /// `None` if there is no overlay.
 pub(crate) async fn changes(workspace: &Workspace, max_listed: usize) -> Result<Option<Changes>> {
     let mut found: Option<Changes> = None;
-    for (mount, overlay) in all(workspace) {
+    for (mount, overlay) in overlays(workspace) {
         let changes = overlay.changes().await.map_err(unreadable(mount))?;
         let Changes { listed, count, unfinished } = found.get_or_insert_default();
         let room = max_listed - listed.len();
-        listed.extend(changes.iter().take(room).map(|change| Change::under(mount, change)));
+        listed.extend(changes.iter().take(room).map(|change| ChangeEntry::under(mount, change)));
         *count += changes.len();
         *unfinished += changes.iter().filter(|it| it.flaw == Some(Flaw::Unfinished)).count();
     }
@@ -64,19 +41,10 @@ pub(crate) async fn changes(workspace: &Workspace, max_listed: usize) -> Result<
 
 pub(crate) async fn diff(workspace: &Workspace) -> Result<String> {
     let mut patches = Vec::new();
-    for (mount, overlay) in all(workspace) {
+    for (mount, overlay) in overlays(workspace) {
         patches.push((mount, overlay.diff().await.map_err(unreadable(mount))?));
     }
     Ok(join_patches(patches))
-}
-
-/// With several overlays, a comment names the mount that each patch's paths are in.
-pub(crate) fn join_patches(mut patches: Vec<(&Path, String)>) -> String {
-    if patches.len() == 1 {
-        return patches.remove(0).1;
-    }
-    patches.retain(|(_, patch)| !patch.is_empty());
-    patches.into_iter().flat_map(|(mount, patch)| [format!("# in {mount:?}\n"), patch]).collect()
 }
 
 /// Ends a console or a server, whose changes may be hours of work.

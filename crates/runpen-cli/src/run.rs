@@ -5,25 +5,26 @@ use std::io;
 use std::path::Path;
 
 use runpen::detect::Syntax;
-use runpen::{Dialect, Language, RunArgs, Stdin, Workspace};
+use runpen::{Config, Dialect, Language, RunArgs, Stdin, Workspace};
 
 use crate::cli::{Options, Run};
 use crate::failure::Result;
 use crate::mounts::guest_path;
-use crate::report::Report;
+use crate::report::Ended;
 use crate::terminal::{Terminal, read_source};
 
 pub(crate) async fn run(
     Run { file, code, module, args, options }: Run,
-    workspace: Workspace,
+    config: &Config,
 ) -> Result<i32> {
+    let workspace = config.workspace()?;
     let (program, syntax @ (language, dialect)) = match (file, module, code.unwrap_or_default()) {
-        (Some(file), ..) => from_file(&file, &options, &workspace).await?,
+        (Some(file), ..) => from_file(&file, &options, config, &workspace).await?,
         (_, Some(module), _) => {
             (RunArgs::module(module), options.lang.unwrap_or((Language::Python, Dialect::Standard)))
         }
         (.., code) => {
-            let syntax = options.syntax(&workspace, None, code.as_bytes());
+            let syntax = config.syntax(&workspace, None, code.as_bytes());
             (RunArgs::code(code), syntax)
         }
     };
@@ -31,18 +32,19 @@ pub(crate) async fn run(
         program.args(args).dialect(dialect).stdin(Stdin::from_reader(tokio::io::stdin()));
     let terminal = Terminal::attach(&mut call.options, &options)?;
     let result = workspace.run(language, call).await?;
-    Report::new(&result, syntax, None).finish(&workspace, &options, &terminal).await
+    Ended::new(result, syntax, None, &workspace).await.finish(&workspace, &options, &terminal).await
 }
 
 async fn from_file(
     file: &Path,
     options: &Options,
+    config: &Config,
     workspace: &Workspace,
 ) -> Result<(RunArgs, Syntax)> {
     let limits = workspace.limits();
     if file == Path::new("-") {
         let source = read_source("stdin", Ok(io::stdin()), &limits)?;
-        let syntax = options.syntax(workspace, None, &source);
+        let syntax = config.syntax(workspace, None, &source);
         return Ok((RunArgs::new(runpen::Program::Script(source)), syntax));
     }
     // A path that the host does not have may be one as the guest sees it.
@@ -50,10 +52,10 @@ async fn from_file(
         && !file.exists()
         && let Ok(source) = workspace.files().read_file_within(file, limits.source_bytes).await
     {
-        return Ok((RunArgs::file(file), options.syntax(workspace, Some(file), &source)));
+        return Ok((RunArgs::file(file), config.syntax(workspace, Some(file), &source)));
     }
     let source = read_source(file.display(), File::open(file), &limits)?;
-    let syntax = options.syntax(workspace, Some(file), &source);
+    let syntax = config.syntax(workspace, Some(file), &source);
     let program = match guest_path(file, &options.mounts, workspace.mounts()) {
         Some(path) => RunArgs::file(path),
         // The rest of its path is the host's business.

@@ -1,135 +1,77 @@
-//! From the options to a workspace, and to the language of the code.
+//! From the options to a [`Config`], and to the tool servers that it uses.
 
-use std::path::Path;
-
-use runpen::detect::{self, Syntax};
-use runpen::fs::{DiskMount, Mode};
-use runpen::{
-    Dialect, ENGINES, EngineInfo, Language, Limits, OutputLimit, Reach, Workspace, WorkspaceBuilder,
-};
+use runpen::fs::Mode;
+use runpen::{Config, MountConfig, OutputLimit, PolicyConfig};
+use runpen_mcp::{ServerConfig, ToolServers};
 
 use crate::cli::Options;
 use crate::failure::{Failure, Result};
 use crate::flags::FLAGS;
+use crate::say::say;
+use crate::signals::on_signal;
 use crate::state;
 use crate::terminal::read_text;
-use crate::tool_servers::ToolServers;
-
-/// What code is taken for when nothing in it tells.
-const UNCLEAR: Language = Language::Python;
 
 impl Options {
-    pub(crate) async fn workspace(&self, servers: &mut ToolServers) -> Result<Workspace> {
+    /// Without the tools of servers.
+    pub(crate) fn config(&self) -> Result<Config> {
         let has_overlay = self.mounts.iter().any(|spec| spec.mode == Mode::Overlay);
         if (self.diff || self.commit) && !has_overlay {
             return Err(Failure::usage("--diff and --commit need a mount that ends in :overlay"));
         }
-        let mut builder =
-            self.with_engines(Workspace::builder())?.limits(self.limits()).wording(FLAGS);
-        for spec in &self.mounts {
-            builder = builder.mount(&spec.guest, DiskMount::open(&spec.host)?, spec.mode);
-        }
+        let mut config = Config::default();
+        config.engines.clone_from(&self.engines);
+        config.mounts = self
+            .mounts
+            .iter()
+            .map(|it| MountConfig::folder(&it.guest, &it.host, it.mode))
+            .collect();
+        config.cwd.clone_from(&self.cwd);
+        config.env.extend(self.env.clone());
+        config.limits.timeout = self.timeout.unwrap_or(config.limits.timeout);
+        config.limits.memory = self.memory;
+        config.limits.output = self.max_output.map_or(config.limits.output, OutputLimit::Chars);
+        config.language = self.lang;
+        config.preload.clone_from(&self.preload);
+        config.unconfined = self.unconfined;
+        config.wording = FLAGS;
         if has_overlay {
-            builder = builder.change_store(state::change_store().map_err(Failure::internal)?);
-        }
-        for (name, value) in &self.env {
-            builder = builder.env(name, value);
-        }
-        if let Some(cwd) = &self.cwd {
-            let first = self.mounts.first().map_or(Path::new("/tmp"), |spec| &spec.guest);
-            builder = builder.cwd(first.join(cwd));
+            config.change_store = Some(state::change_store().map_err(Failure::internal)?);
         }
         if let Some(file) = &self.policy {
-            let code = read_text(file.display(), std::fs::File::open(file), &self.limits())?;
-            let (language, dialect) = detect::from_extension(file)
-                .or_else(|| detect::from_code(&code))
-                .filter(|(language, _)| *language != Language::Shell)
-                .ok_or_else(|| {
-                    Failure::usage(format!(
-                        "the policy {} must be Python or JavaScript",
-                        file.display()
-                    ))
-                })?;
-            builder = builder.policy_script(language, dialect, code);
+            let code = read_text(file.display(), std::fs::File::open(file), &config.limits)?;
+            config.policy = Some(PolicyConfig::script(file, code)?);
         }
-        for command in &self.tools_from {
-            builder =
-                servers.start(command).await?.into_iter().fold(builder, WorkspaceBuilder::tool);
-        }
-        Ok(builder.build()?)
+        Ok(config)
     }
 
-    fn limits(&self) -> Limits {
-        let mut limits = Limits::default();
-        limits.timeout = self.timeout.unwrap_or(limits.timeout);
-        limits.memory = self.memory;
-        limits.output = self.max_output.map_or(limits.output, OutputLimit::Chars);
-        limits
-    }
-
-    fn with_engines(&self, mut builder: WorkspaceBuilder) -> Result<WorkspaceBuilder> {
-        for name in &self.engines {
-            if !ENGINES.iter().any(|engine| engine.name == name) {
-                return Err(Failure::usage(format!(
-                    "there is no engine named '{name}' (see `runpen engines`)"
-                )));
-            }
+    /// With `must_start`, it waits for the servers of `--tools-from`, and fails if one does.
+    pub(crate) async fn start_servers(
+        &self,
+        servers: &mut Option<ToolServers>,
+        must_start: bool,
+    ) -> Result<()> {
+        let mut configs = Vec::new();
+        for line in &self.tools_from {
+            let config = ServerConfig::from_command(line);
+            configs.push(config.map_err(|error| Failure::usage(format!("--tools-from {error}")))?);
         }
-        if (self.unconfined || !self.preload.is_empty())
-            && self.named_engines().all(|engine| engine.reach != Reach::Host)
-        {
-            return Err(Failure::usage("--preload and --unconfined need --engine subprocess"));
+        for file in &self.mcp_config {
+            configs.extend(ServerConfig::from_file(file)?);
         }
-        for engine in self.named_engines() {
-            #[cfg(feature = "subprocess")]
-            if engine.reach == Reach::Host {
-                builder = builder.runtime(self.host_runtime(engine.language));
-                continue;
-            }
-            let name = engine.name;
-            let absent = || {
-                Failure::no_runtime(format!(
-                    "the {name} engine is not in this build: build runpen with the feature `{name}`"
-                ))
+        let servers = servers.insert(ToolServers::start(configs, |notice| say(notice))?);
+        if must_start && !self.tools_from.is_empty() {
+            let stop = on_signal()?;
+            let inline = servers.groups().into_iter().take(self.tools_from.len());
+            let all_ready = async {
+                for group in inline {
+                    servers.ready(group.namespace()).await?;
+                }
+                Ok(())
             };
-            builder = builder.shared_runtime(engine.runtime().ok_or_else(absent)?);
+            let ready = stop.run_until_cancelled(all_ready).await.ok_or_else(Failure::cancelled)?;
+            return ready.map_err(|error: runpen_mcp::Error| Failure::from(error).already_said());
         }
-        Ok(runpen::with_default_engines(builder, |engine| {
-            !self.engines.iter().any(|name| name == engine.name)
-        }))
-    }
-
-    #[cfg(feature = "subprocess")]
-    fn host_runtime(&self, language: Language) -> runpen::subprocess::SubprocessRuntime {
-        use runpen::subprocess::{Settings, SubprocessPool, SubprocessRuntime};
-
-        let settings = self.preload.iter().fold(Settings::default(), Settings::preload);
-        let settings = if self.unconfined { settings.unconfined() } else { settings };
-        SubprocessRuntime::on(SubprocessPool::new(language, settings))
-    }
-
-    fn named_engines(&self) -> impl Iterator<Item = &'static EngineInfo> {
-        self.engines
-            .iter()
-            .flat_map(|name| ENGINES.iter().filter(move |engine| engine.name == name))
-    }
-
-    /// `--lang`, else the file's extension, else the code, held to the named engines' language if
-    /// they have only one. Code that could be anything is taken for Python, if that can run.
-    pub(crate) fn syntax(&self, workspace: &Workspace, file: Option<&Path>, code: &[u8]) -> Syntax {
-        if let Some(stated) = self.lang.or_else(|| detect::from_extension(file?)) {
-            return stated;
-        }
-        let detected = detect::from_code(&String::from_utf8_lossy(code));
-        let mut named = self.named_engines().map(|engine| engine.language);
-        let only = named.next().filter(|&first| named.all(|language| language == first));
-        let present = [UNCLEAR]
-            .into_iter()
-            .chain(Language::ALL)
-            .find(|&language| workspace.runtime_for_language(language).is_some());
-        let fallback = only.or(present).unwrap_or(UNCLEAR);
-        detected
-            .filter(|(language, _)| only.is_none_or(|only| only == *language))
-            .unwrap_or((fallback, Dialect::Standard))
+        Ok(())
     }
 }

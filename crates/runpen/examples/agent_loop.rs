@@ -1,6 +1,8 @@
-//! An agent's tool loop: the model gets the tools' stubs, writes code, reads the result, and goes on.
+//! An agent's tool loop: the model is offered the tools, calls one, reads the reply, and goes on.
 
-use runpen::{EvalArgs, Language, Tool, ToolError, Value};
+use runpen::agent::Agent;
+use runpen::{Tool, ToolError};
+use serde_json::{Value, json};
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 struct Lookup {
@@ -8,41 +10,36 @@ struct Lookup {
     customer: u32,
 }
 
-/// Stands in for a language model: it makes a mistake, reads the error, and corrects it.
-fn model(transcript: &str) -> &'static str {
-    if transcript.contains("no such customer") {
-        "sum(sum(tools.get_orders(customer=n)) for n in (1, 2))"
-    } else {
-        "import tools\ntools.get_orders(customer=0)"
+async fn get_orders(Lookup { customer }: Lookup) -> Result<Vec<u32>, ToolError> {
+    match customer {
+        1 => Ok(vec![10, 20]),
+        2 => Ok(vec![12]),
+        _ => Err(ToolError::new("no such customer")),
     }
 }
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let orders =
-        Tool::typed("get-orders", "A customer's order totals.", async |Lookup { customer }| {
-            match customer {
-                1 => Ok(vec![10, 20]),
-                2 => Ok(vec![12]),
-                _ => Err(ToolError::new("no such customer")),
-            }
-        });
-    let workspace = runpen::builder().tool(orders).build()?;
-
-    let mut transcript =
-        format!("Total all orders, in Python, with:\n{}", workspace.tool_stubs(Language::Python));
-    let mut answer = None;
-    for _turn in 0..3 {
-        let call = EvalArgs::new(model(&transcript)).session("conversation-1");
-        let result = workspace.eval(Language::Python, call).await?;
-        transcript += &(result.stdout_text() + result.stderr_text());
-        answer = result.value;
-        if answer.is_some() {
-            break;
+/// Stands in for a language model: it makes a mistake, reads the error, and corrects it.
+fn model(_tools: &[Value], replies: &[String]) -> Option<(&'static str, Value)> {
+    let code = match replies.last() {
+        None => "tools.get_orders(customer=0)",
+        Some(reply) if reply.contains("no such customer") => {
+            "sum(sum(tools.get_orders(customer=n)) for n in (1, 2))"
         }
+        Some(_) => return None,
+    };
+    Some(("run_code", json!({"code": code})))
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), runpen::Error> {
+    let orders = Tool::typed("get-orders", "A customer's order totals.", get_orders);
+    let agent = Agent::new(runpen::builder().tool(orders.returns::<Vec<u32>>()).build()?);
+
+    let tools: Vec<_> = agent.tools().await.iter().map(|tool| tool.to_anthropic()).collect();
+    let mut replies = Vec::new();
+    while let Some((name, arguments)) = model(&tools, &replies) {
+        replies.push(agent.call(name, arguments).await.text);
     }
-    workspace.close().await;
-    println!("{transcript}");
-    assert_eq!(answer, Some(Value::Int(42)));
+    assert_eq!(replies[1], "value: 42");
     Ok(())
 }

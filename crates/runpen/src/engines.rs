@@ -16,16 +16,19 @@ pub struct EngineInfo {
     pub reach: Reach,
     /// What it is, in a few words.
     pub about: &'static str,
+    /// What a model needs to know about it.
+    pub(crate) for_model: &'static str,
     make: Option<fn() -> Arc<dyn LanguageRuntime>>,
 }
 
 macro_rules! engine {
-    ($name:literal, $language:ident, $reach:ident, $about:literal, $make:expr) => {
+    ($name:literal, $language:ident, $reach:ident, $about:literal, $for_model:expr, $make:expr) => {
         EngineInfo {
             name: $name,
             language: Language::$language,
             reach: Reach::$reach,
             about: $about,
+            for_model: $for_model,
             #[cfg(feature = $name)]
             make: Some(|| Arc::new($make)),
             #[cfg(not(feature = $name))]
@@ -34,29 +37,77 @@ macro_rules! engine {
     };
 }
 
+const LIKE_NODE: &str = "like Node, with fs, path, crypto, util, url and top-level await, but no \
+    streams or child processes. Packages: only those in a mounted node_modules.";
+
 /// Every engine. Within a language, the preferred one comes first.
 pub const ENGINES: &[EngineInfo] = &[
-    engine!("wasi", Python, Workspace, "CPython 3.14 on wasmtime", engine_wasi::runtime()),
+    engine!(
+        "wasi",
+        Python,
+        Workspace,
+        "CPython 3.14 on wasmtime",
+        "CPython 3.14, 32-bit (sys.maxsize is 2**31-1, but an int has any size), with top-level await \
+         and no threads or subprocesses. Packages: the standard library, and mounted pure-Python code.",
+        engine_wasi::runtime()
+    ),
     engine!(
         "rustpython",
         Python,
         Workspace,
         "RustPython 0.5 in a worker",
+        "RustPython, with no threads or subprocesses. Packages: its standard library only.",
         engine_rustpython::runtime()
     ),
-    engine!("monty", Python, Workspace, "Monty, a subset, in a worker", engine_monty::runtime()),
-    engine!("deno", JavaScript, Workspace, "deno_core on QuickJS", engine_deno::runtime()),
-    engine!("boa", JavaScript, Workspace, "Boa, in pure Rust", engine_boa::runtime()),
+    engine!(
+        "monty",
+        Python,
+        Workspace,
+        "Monty, a subset, in a worker",
+        "Monty, a subset of Python. Packages: only a few of the standard library, such as json and re.",
+        engine_monty::runtime()
+    ),
+    engine!(
+        "deno",
+        JavaScript,
+        Workspace,
+        "deno_core on QuickJS",
+        LIKE_NODE,
+        engine_deno::runtime()
+    ),
+    engine!("boa", JavaScript, Workspace, "Boa, in pure Rust", LIKE_NODE, engine_boa::runtime()),
     engine!(
         "shell",
         Shell,
         Workspace,
         "bash and its usual commands, on bashkit",
+        "bash with the usual commands (grep, sed, awk, jq, find), python3 and node, but no git.",
         engine_shell::runtime()
     ),
-    engine!("subprocess", Python, Host, "the host's python3", engine_subprocess::python()),
-    engine!("subprocess", JavaScript, Host, "the host's node", engine_subprocess::node()),
-    engine!("subprocess", Shell, Host, "the host's bash", engine_subprocess::bash()),
+    engine!(
+        "subprocess",
+        Python,
+        Host,
+        "the host's python3",
+        "the host's python3, with top-level await. plt.show() shows you the figure.",
+        engine_subprocess::python()
+    ),
+    engine!(
+        "subprocess",
+        JavaScript,
+        Host,
+        "the host's node",
+        "the host's Node, with top-level await.",
+        engine_subprocess::node()
+    ),
+    engine!(
+        "subprocess",
+        Shell,
+        Host,
+        "the host's bash",
+        "the host's bash and commands, with the same python3 and node.",
+        engine_subprocess::bash()
+    ),
 ];
 
 impl EngineInfo {

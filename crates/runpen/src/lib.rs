@@ -1,6 +1,7 @@
 //! Runs untrusted code against a workspace of mounts.
 //!
-//! This crate is all of [`runtime_core`], and a cargo feature for each engine.
+//! This crate is all of [`runtime_core`], a cargo feature for each engine, and the [`agent`] layer
+//! that offers a workspace to a model.
 //!
 //! ```
 //! use runpen::fs::{MemoryMount, Mode};
@@ -35,8 +36,13 @@
 //! | `subprocess` | | the host's own python3, node and bash |
 //! | `all-engines` | | all of these |
 
+pub mod agent;
+mod config;
 mod engines;
+#[doc(hidden)]
+pub mod front_end;
 
+pub use config::{Config, MountConfig, PolicyConfig};
 #[cfg(feature = "boa")]
 pub use engine_boa as boa;
 #[cfg(feature = "deno")]

@@ -6,6 +6,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::bridge::Scratch;
 use crate::{CallContext, CancellationToken, Collect, Dialect, Limits, OutputSink, Scope, Stages};
 
 /// Environment variables.
@@ -32,6 +33,8 @@ pub struct CallOptions {
     pub cancel: Option<CancellationToken>,
     /// Receives the output instead of the result.
     pub sink: Option<Arc<dyn OutputSink>>,
+    /// With a sink, keeps the output in the result as well.
+    pub tee: bool,
     /// Brings back files of some kinds that the call wrote.
     pub collect: Option<Collect>,
     pub(crate) internal: Internal,
@@ -43,6 +46,8 @@ pub(crate) struct Internal {
     pub(crate) context: Option<CallContext>,
     /// The scope to join. With `None` the call gets its own.
     pub(crate) scope: Option<Scope>,
+    /// The scratch of the session, for a scope of the call's own.
+    pub(crate) scratch: Option<Scratch>,
     pub(crate) umask: Option<u32>,
     /// For a shell: how to run the commands that other runtimes capture.
     pub(crate) stages: Stages,

@@ -3,8 +3,10 @@
 use std::fmt;
 use std::ops::Deref;
 
+use serde::{Deserialize, Serialize};
+
 use crate::call::option_setters;
-use crate::{CallOptions, Error, Map, RunResult, Value};
+use crate::{CallOptions, Error, Map, RunResult, Stdin, Value};
 
 /// Code whose last expression is its value.
 ///
@@ -22,6 +24,10 @@ pub struct EvalArgs {
     pub inputs: Map,
     /// The session whose namespace the code runs in. With `None` the state is thrown away.
     pub session: Option<SessionId>,
+    /// What becomes of the last expression.
+    pub mode: EvalMode,
+    /// Standard input. In a session of a host interpreter, only Python's `sys.stdin` gets it.
+    pub stdin: Stdin,
     /// Environment, working directory, limits, cancellation and streaming.
     pub options: CallOptions,
 }
@@ -33,6 +39,8 @@ impl EvalArgs {
             code: code.into(),
             inputs: Map::new(),
             session: None,
+            mode: EvalMode::default(),
+            stdin: Stdin::default(),
             options: CallOptions::default(),
         }
     }
@@ -49,10 +57,47 @@ impl EvalArgs {
         self
     }
 
+    /// Sets what becomes of the last expression.
+    pub fn mode(mut self, mode: EvalMode) -> Self {
+        self.mode = mode;
+        self
+    }
+
+    /// Sets standard input.
+    pub fn stdin(mut self, stdin: impl Into<Stdin>) -> Self {
+        self.stdin = stdin.into();
+        self
+    }
+
     option_setters!();
 }
 
-/// The name of a session, private to one runtime of one workspace.
+/// What becomes of an evaluation's last expression.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum EvalMode {
+    /// It is the value. One that cannot cross fails, or in a session is
+    /// [printed](EvalResult::is_printed).
+    #[default]
+    Value,
+    /// For a reader: one that cannot cross is always printed. A figure or an image, and each that
+    /// `plt.show()` shows, is saved in scratch as a PNG file.
+    Notebook,
+    /// As in the language's own console: it is always printed, and is bound to `_`.
+    Console,
+}
+
+impl EvalMode {
+    /// `value`, `notebook` or `console`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Value => "value",
+            Self::Notebook => "notebook",
+            Self::Console => "console",
+        }
+    }
+}
+
+/// The name of a session, private to one workspace.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SessionId(Option<String>);
 
@@ -79,6 +124,8 @@ impl fmt::Display for SessionId {
 pub struct EvalResult {
     /// The last expression. `None` is "no value": the code ended in a statement, or failed.
     pub value: Option<Value>,
+    /// The value is a string that holds the expression as the language prints it.
+    pub is_printed: bool,
     /// Whether the source was whole.
     pub status: EvalStatus,
     /// In a session, a short statement of what failed.

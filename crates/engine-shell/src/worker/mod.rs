@@ -142,6 +142,13 @@ impl Setting {
         Some(Self { cwd: OsString::from_vec(cwd).into(), captures, has_stdin, governed })
     }
 
+    fn options_for(&self, source: &str) -> ExecOptions {
+        match self.has_stdin.then(|| input::for_script(source, &self.captures)).flatten() {
+            Some(stdin) => ExecOptions::new().stdin(stdin),
+            None => ExecOptions::new(),
+        }
+    }
+
     fn new_shell(&self, env: &Env) -> Bash {
         intact::start_afresh();
         umask::start_afresh();
@@ -161,12 +168,7 @@ async fn run(job: RunJob, setting: &Setting) -> Reply {
     };
     let mut bash = setting.new_shell(&job.env);
     let source = as_typed(&source);
-    let mut options = ExecOptions::new().arg0(name).positional(job.args);
-    if let Some(stdin) =
-        setting.has_stdin.then(|| input::for_script(&source, &setting.captures)).flatten()
-    {
-        options = options.stdin(stdin);
-    }
+    let options = setting.options_for(&source).arg0(name).positional(job.args);
     if setting.governed {
         variables::declare_exported(&bash);
     }
@@ -212,7 +214,8 @@ async fn eval(job: EvalJob, setting: &Setting, kept: &mut Option<Session>) -> Re
     });
     variables::apply(&mut session, job.env, &setting.cwd, job.inputs);
     let before = setting.governed.then(|| variables::declare_exported(&session.bash));
-    let ended = execute(&mut session.bash, &source, &setting.captures, ExecOptions::new()).await;
+    let options = setting.options_for(&source);
+    let ended = execute(&mut session.bash, &source, &setting.captures, options).await;
     if job.session {
         umask::settle(&session.bash, &source);
         before.inspect(|before| variables::undo_denied(&mut session.bash, before));

@@ -1,4 +1,5 @@
-//! The `tools` command: `tools NAME [JSON]` prints the result as JSON, and `tools` lists them.
+//! The `tools` command: `tools NAME [JSON]` prints the result as JSON, `tools NAME --help` the
+//! tool's stub, and `tools` lists them.
 
 use bashkit::{Command, CommandContext, CommandStatus, Result, async_trait};
 use runtime_core::Value;
@@ -33,10 +34,14 @@ fn answer(args: &[String]) -> std::result::Result<String, (i32, String)> {
                 .map(|name| name + "\n")
                 .collect());
         }
+        [name, flag] if flag == "--help" => {
+            let stub = HOST.tool_help(name.clone()).map_err(failed)?;
+            return stub.as_str().map_or_else(|| answer(&[]), |stub| Ok(stub.into()));
+        }
         [name] => (name, "{}"),
         [name, json] => (name, &**json),
-        _ => return Err((2, "usage: tools [NAME ['{JSON arguments}']]".into())),
+        _ => return Err((2, "usage: tools [NAME ['{JSON arguments}' | --help]]".into())),
     };
     let arguments = Value::parse_json(json).map_err(|error| (2, error.to_string()))?;
-    Ok(format!("{}\n", HOST.call_tool(name.replace('-', "_"), arguments).map_err(failed)?))
+    Ok(format!("{}\n", HOST.call_tool(name.clone(), arguments).map_err(failed)?))
 }

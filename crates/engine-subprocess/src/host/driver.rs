@@ -5,6 +5,7 @@ use std::os::fd::AsFd;
 
 use lang_python::marshal::{self, DecodeError};
 use runtime_core::engine::{Answer, CallError, Host, Job, Reply, Request, ValueBudget, offload};
+use runtime_core::fs::Handle;
 use runtime_core::{Limit, Limits, Value};
 use runtime_worker::frames::Frame;
 use tokio::io::Interest;
@@ -23,6 +24,7 @@ pub(super) async fn converse(link: &mut Link, job: Job, host: &Host) -> Option<R
             "limits".into(),
             Value::map([("bytes", bytes.into()), ("depth", depth.into())]),
         );
+        fields.insert("has_stdin".into(), host.stdin().is_connected().into());
         fields.insert("moved".into(), link.follow(host).into());
         fields.insert("cwd".into(), link.cwd.to_string_lossy().into_owned().into());
     }
@@ -55,7 +57,13 @@ pub(super) async fn converse(link: &mut Link, job: Job, host: &Host) -> Option<R
         let result = match op.as_str() {
             Some("reply") => return Some(reply(words.collect(), host)),
             Some("wait") => Ok(std::mem::take(&mut finished).into()),
-            Some(op @ ("tool" | "tool_start" | "tools")) => host.serve(op, words.collect()).await,
+            Some(op @ ("tool" | "tool_start" | "tool_help" | "tools" | "has_tools")) => {
+                host.serve(op, words.collect()).await
+            }
+            Some("read_stdin") => {
+                let args = [Handle::STDIN.0.into()].into_iter().chain(words.take(1));
+                Ok(host.serve("read", args.collect()).await.unwrap_or(Value::Bytes(Vec::new())))
+            }
             _ => return Some(malformed()),
         };
         let response: Vec<Value> = match result {

@@ -71,7 +71,7 @@ impl ForkServer {
         let [control, stdin, stdout, stderr, channel, wakeup] = ours;
         let ends =
             Ends { stdin: Some(stdin), outputs: [Some(stdout), Some(stderr)], channel, wakeup };
-        Ok(Process::new(plan, control, ends))
+        Ok(Process::new(plan, self.confinement, control, ends))
     }
 }
 

@@ -25,6 +25,7 @@ const SYSTEM: &[&str] = &[
     "/etc/matplotlibrc",
     "/etc/ssl/openssl.cnf",
 ];
+const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 /// The parts of an installation or a virtual environment, which may share a folder with anything.
 const INSTALLED: &[&str] = &["bin", "lib", "lib64", "pyvenv.cfg"];
 /// OpenBLAS maps a buffer for each thread, which counts against the memory limit.
@@ -37,9 +38,49 @@ pub(super) struct Interpreter {
     pub(super) view: Vec<Entry>,
 }
 
+/// A program, and what it needs beyond the system's own files.
+struct Installation {
+    program: PathBuf,
+    env: Env,
+    needed: Vec<PathBuf>,
+}
+
 impl Interpreter {
     pub(super) fn find(language: Language, settings: &Settings) -> Result<Self> {
-        let name = settings.program.as_deref().unwrap_or(language.command().as_ref());
+        let own = Installation::find(language, settings.program.as_deref())?;
+        let program = own.program.clone();
+        // A shell's `python3` and `node` are those that the other languages' guests get.
+        let others = [Language::Python, Language::JavaScript].into_iter();
+        let others = others.filter(|_| language == Language::Shell);
+        let others = others.filter_map(|other| Installation::find(other, None).ok());
+
+        let mut env =
+            Env::from([("LANG", "C.UTF-8"), ("USER", "guest")].map(|(a, b)| (a.into(), b.into())));
+        if std::thread::available_parallelism().is_ok_and(|cores| cores.get() > MAX_BLAS_THREADS) {
+            env.insert("OPENBLAS_NUM_THREADS".into(), MAX_BLAS_THREADS.to_string());
+        }
+        let mut needed: Vec<PathBuf> = SYSTEM.iter().map(PathBuf::from).collect();
+        let mut path = String::new();
+        for installation in others.chain([own]) {
+            let folder = installation.program.parent().unwrap_or(&program).display().to_string();
+            if !SYSTEM_PATH.split(':').any(|known| known == folder) {
+                path += &format!("{folder}:");
+            }
+            env.extend(installation.env);
+            needed.extend(installation.needed);
+        }
+        env.insert("PATH".into(), path + SYSTEM_PATH);
+        for path in &settings.readable {
+            let missing = |error| failed(format!("cannot read {}: {error}", path.display()));
+            needed.push(path.metadata().and_then(|_| std::path::absolute(path)).map_err(missing)?);
+        }
+        Ok(Self { program, env, view: view_of(needed) })
+    }
+}
+
+impl Installation {
+    fn find(language: Language, name: Option<&Path>) -> Result<Self> {
+        let name = name.unwrap_or(language.command().as_ref());
         let found = on_path(name).ok_or_else(|| {
             Error::NoRuntime(format!(
                 "the subprocess engine cannot find {}: install it and put it on PATH, or give its \
@@ -47,12 +88,8 @@ impl Interpreter {
                 name.display()
             ))
         })?;
-        let mut env =
-            Env::from([("LANG", "C.UTF-8"), ("USER", "guest")].map(|(a, b)| (a.into(), b.into())));
-        if std::thread::available_parallelism().is_ok_and(|cores| cores.get() > MAX_BLAS_THREADS) {
-            env.insert("OPENBLAS_NUM_THREADS".into(), MAX_BLAS_THREADS.to_string());
-        }
-        let mut needed: Vec<PathBuf> = SYSTEM.iter().map(PathBuf::from).collect();
+        let mut env = Env::new();
+        let mut needed = Vec::new();
         let parts =
             |prefix: &Path| INSTALLED.iter().map(|part| prefix.join(part)).collect::<Vec<_>>();
         let program = match language {
@@ -62,6 +99,9 @@ impl Interpreter {
                     return Err(unusable(&found, "it is not Python"));
                 };
                 needed.extend([prefix, base].into_iter().flat_map(|one| parts(one.as_ref())));
+                if prefix != base {
+                    env.insert("VIRTUAL_ENV".into(), prefix.clone());
+                }
                 if !user_site.is_empty() {
                     env.insert("PYTHONUSERBASE".into(), user_base.clone());
                     needed.push(user_site.into());
@@ -80,13 +120,7 @@ impl Interpreter {
         // A virtual environment's program is a chain of links.
         let next = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
         needed.extend(std::iter::successors(Some(program.clone()), next).take(40));
-        for path in &settings.readable {
-            let missing = |error| failed(format!("cannot read {}: {error}", path.display()));
-            needed.push(path.metadata().and_then(|_| std::path::absolute(path)).map_err(missing)?);
-        }
-        let folder = program.parent().unwrap_or(&program).display();
-        env.insert("PATH".into(), format!("{folder}:/usr/local/bin:/usr/bin:/bin"));
-        Ok(Self { program, env, view: view_of(needed) })
+        Ok(Self { program, env, needed })
     }
 }
 
@@ -98,7 +132,7 @@ fn on_path(name: &Path) -> Option<PathBuf> {
     let found = if name.components().count() > 1 {
         Some(name.into()).filter(runs)
     } else {
-        let path = std::env::var_os("PATH").unwrap_or("/usr/local/bin:/usr/bin:/bin".into());
+        let path = std::env::var_os("PATH").unwrap_or(SYSTEM_PATH.into());
         std::env::split_paths(&path).map(|folder| folder.join(name)).find(runs)
     };
     std::path::absolute(found?).ok().map(|path| plain(&path))

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use runtime_core::engine::{Capacity, Descriptor, Engine, Host, Job};
@@ -119,14 +119,14 @@ impl SubprocessPool {
         let confinement = started.fork_server.confinement;
         layout::arrange(&mut plan, confinement, host, own).await?;
         plan.cwd = host.files().cwd();
-        plan.lend_scratch = host.collects().is_some() && !plan.bridged;
+        let is_session = matches!(job, Job::Eval(eval) if eval.session);
+        plan.lend_scratch = (is_session || host.collects().is_some()) && !plan.bridged;
         let (env, switches) = match job {
             Job::Run(run) => (Some(&run.env), &run.switches[..]),
             Job::Eval(eval) => (eval.env.as_ref(), &[][..]),
             Job::Finish => (None, &[][..]),
         };
         if plan.kind == GuestKind::Shell {
-            let is_session = matches!(job, Job::Eval(eval) if eval.session);
             if is_session && host.files().dispatch().governs(Hook::PreSession).await {
                 return Err(Error::Invalid(
                     "a session of the host's bash cannot honour the policy's pre_session hook, \
@@ -215,9 +215,20 @@ impl Starter {
 
 /// The process-wide pool of a language, with the default [`Settings`].
 pub fn pool(language: Language) -> Arc<SubprocessPool> {
-    static POOLS: [OnceLock<Arc<SubprocessPool>>; 3] = [const { OnceLock::new() }; 3];
-    let make = || SubprocessPool::new(language, Settings::default());
-    POOLS[language as usize].get_or_init(make).clone()
+    pool_with(language, Settings::default())
+}
+
+/// The process-wide pool of a language with these settings. It lasts as long as the process.
+pub fn pool_with(language: Language, settings: Settings) -> Arc<SubprocessPool> {
+    static POOLS: Mutex<Vec<Arc<SubprocessPool>>> = Mutex::new(Vec::new());
+    let mut pools = POOLS.lock();
+    let is_same = |pool: &&Arc<SubprocessPool>| {
+        pool.starter.language == language && pool.starter.settings == settings
+    };
+    pools.iter().find(is_same).cloned().unwrap_or_else(|| {
+        pools.push(SubprocessPool::new(language, settings));
+        pools[pools.len() - 1].clone()
+    })
 }
 
 impl fmt::Debug for SubprocessPool {

@@ -1,9 +1,7 @@
 //! One guest, from the host's side.
 
-use std::io::Read;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,17 +13,17 @@ use tokio::io::Interest;
 
 use super::driver::{self, Link};
 use super::error::failed;
+use super::mirror::{Export, Mirror};
 use super::streams::{OutputPipe, feed, when_ready};
 use super::{fuse, shell};
 use crate::frames::Inbox;
 use crate::plan::{self, Activity, Entry, GuestKind, MAX_TASKS, Plan, Report};
+use crate::settings::Confinement;
 
 /// The longest wait for a supervisor to kill its guest.
 const KILL_TIMEOUT: Duration = Duration::from_secs(2);
 /// How V8, C++ and bash say, as they die, that an allocation failed.
 const OUT_OF_MEMORY_MESSAGES: &[&str] = &["out of memory", "bad_alloc", "alloc: cannot allocate"];
-/// How many entries of scratch are searched for files to collect.
-const MAX_SEARCHED: usize = 5000;
 
 /// The host's ends of a guest's descriptors.
 pub(super) struct Ends {
@@ -43,7 +41,9 @@ pub struct Process {
     output_pipes: [OutputPipe; 2],
     link: Link,
     view: Vec<Entry>,
-    scratch: Option<cap_std::fs::Dir>,
+    mirror: Option<Mirror>,
+    /// A tmpfs does. A plain folder is removed as the guest ends.
+    scratch_outlives_guest: bool,
     /// Ends the FUSE server's wait for the bridge.
     dropped: CancellationToken,
     /// Whether the caller could tell if it ran on for a moment.
@@ -55,7 +55,7 @@ pub struct Process {
 runtime_core::opaque_debug!(Process);
 
 impl Process {
-    pub(super) fn new(plan: &Plan, control: OwnedFd, ends: Ends) -> Self {
+    pub(super) fn new(plan: &Plan, confinement: Confinement, control: OwnedFd, ends: Ends) -> Self {
         let Ends { stdin, outputs: [stdout, stderr], channel, wakeup } = ends;
         let output_pipe = |pipe, stream| OutputPipe { pipe, stream, tail: Vec::new() };
         // A guest that waited may be in a folder that was replaced since, so it enters a mount anew.
@@ -73,7 +73,8 @@ impl Process {
             ],
             link: Link { channel, wakeup, inbox, decoder: driver::Decoder::default(), cwd, env },
             view: plan.view.clone(),
-            scratch: None,
+            mirror: None,
+            scratch_outlives_guest: confinement.has_namespaces(),
             dropped: CancellationToken::new(),
             is_noticeable: false,
             owner: Owner::current(),
@@ -91,7 +92,9 @@ impl Process {
         loop {
             match next_report(&self.control).await {
                 Some((Report::Started, _)) => return Ok(self),
-                Some((Report::Scratch, folder)) => self.scratch = folder.map(Into::into),
+                Some((Report::Scratch, Some(folder))) => {
+                    self.mirror = Mirror::new(folder, &self.view, host)
+                }
                 Some((Report::Fuse, Some(device))) => {
                     let files = host.files().clone();
                     let dropped = self.dropped.clone();
@@ -137,48 +140,17 @@ impl Process {
         }
     }
 
-    /// Copies the files that the caller wants back from this guest's scratch to the bridge's.
-    async fn hand_over(&self, host: &Host) -> Option<()> {
-        let (scratch, (collect, since)) = (self.scratch.as_ref()?, host.collects()?);
-        let since = since - crate::sys::CLOCK_TICK;
-        let mut folders = vec![".".into()];
-        let mut searched = 0;
-        let mut room = collect.max_files;
-        while let Some(folder) = folders.pop() {
-            let folder: std::path::PathBuf = folder;
-            for entry in scratch.read_dir(&folder).into_iter().flatten().flatten() {
-                searched += 1;
-                (searched < MAX_SEARCHED && room > 0).then_some(())?;
-                let (inner, Ok(found)) = (folder.join(entry.file_name()), entry.metadata()) else {
-                    continue;
-                };
-                let path: std::path::PathBuf =
-                    Path::new("/tmp").join(&inner).components().collect();
-                if host.files().dispatch().resolver().resolve(&path).is_some() {
-                    continue;
-                }
-                let extension = inner.extension().unwrap_or_default();
-                if found.is_dir() {
-                    host.files().create_dir(&path, 0o755).await.ok();
-                    folders.push(inner);
-                } else if found.is_file()
-                    && collect.extensions.iter().any(|one| extension.eq_ignore_ascii_case(one))
-                    && found.modified().is_ok_and(|time| time.into_std() >= since)
-                {
-                    let mut options = cap_std::fs::OpenOptions::new();
-                    let mut content = Vec::new();
-                    // A pipe could have taken the file's place.
-                    cap_std::fs::OpenOptionsExt::custom_flags(options.read(true), libc::O_NONBLOCK);
-                    let file = entry.open_with(&options).ok()?;
-                    file.take(collect.max_bytes.saturating_add(1))
-                        .read_to_end(&mut content)
-                        .ok()?;
-                    host.files().write_file(path, &content).await.ok();
-                    room -= 1;
-                }
-            }
+    /// Gives the bridge the files of this guest's scratch that a later call or the caller may want.
+    async fn export(&mut self, host: &Host, is_session: bool, has_ended: bool) {
+        let which = match (is_session, host.collects()) {
+            (true, _) if has_ended && !self.scratch_outlives_guest => Export::WithoutRemovals,
+            (true, _) => Export::All,
+            (false, Some((collect, _))) => Export::Only(collect.extensions),
+            (false, None) => return,
+        };
+        if let Some(mirror) = &mut self.mirror {
+            Box::pin(mirror.export(host, which)).await;
         }
-        Some(())
     }
 }
 
@@ -196,8 +168,12 @@ impl Guest for Process {
         let is_session = matches!(&job, Job::Eval(eval) if eval.session);
         let is_console = self.kind == GuestKind::Shell && !matches!(job, Job::Run(_));
         self.is_noticeable = true;
+        if is_session && let Some(mirror) = &mut self.mirror {
+            Box::pin(mirror.import(host)).await;
+        }
         plan::send(&self.control, &Activity::Busy, &[]).ok();
-        let input = if is_console { None } else { self.stdin.take() };
+        // A session's pipe is closed unfilled, since it could serve only the first call.
+        let input = if is_console { None } else { self.stdin.take().filter(|_| !is_session) };
         let Self { kind, control, stdin, output_pipes: [stdout, stderr], link, .. } = self;
         stderr.tail.clear();
         let ended = CancellationToken::new();
@@ -228,6 +204,7 @@ impl Guest for Process {
         let stdout = stdout.pump(host, &ended, is_session);
         let stderr = stderr.pump(host, &ended, is_session);
         let (talked, (), ()) = tokio::join!(talk, stdout, stderr);
+        let has_ended = talked.is_err();
         let reply = match talked {
             Ok(reply) => reply,
             Err(report) => {
@@ -243,7 +220,7 @@ impl Guest for Process {
             plan::send(&self.control, &Activity::Idle, &[]).ok();
         }
         self.is_noticeable = self.view.iter().any(|entry| entry.kind.is_writable());
-        self.hand_over(host).await;
+        self.export(host, is_session, has_ended).await;
         reply
     }
 

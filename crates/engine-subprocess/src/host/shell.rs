@@ -116,7 +116,8 @@ pub(super) async fn converse(
             ["done", code] => return Some(Reply::Exited(code.parse().unwrap_or(1))),
             ["incomplete", message] => return Some(Reply::Incomplete(message.into())),
             ["syntax", message] => return Some(Reply::failed(FailureKind::Syntax, message)),
-            ["tools", id] => (id, Ok(host.tool_names().join("\n"))),
+            ["tools", id] => (id, help(host, "").await),
+            ["tool", id, name, "--help"] => (id, help(host, name).await),
             ["tool", id, name, arguments] => (id, call(host, name, arguments).await),
             _ => return Some(malformed()),
         };
@@ -124,6 +125,19 @@ pub(super) async fn converse(
         let response = format!("{id:.20} {status} {}\0", text.replace('\0', ""));
         write_all(link.channel.as_fd(), response.as_bytes()).await.ok()?;
     }
+}
+
+/// A tool's stub. For a namespace, or with no name, the names of all tools.
+async fn help(host: &Host, name: &str) -> Result<String, String> {
+    let ask = async |op, args| host.serve(op, args).await.map_err(|error| error.to_string());
+    if !name.is_empty()
+        && let Value::String(stub) = ask("tool_help", vec![name.into()]).await?
+    {
+        return Ok(stub.trim_end().into());
+    }
+    let names = ask("tools", Vec::new()).await?;
+    let names = names.as_list().unwrap_or_default().iter().filter_map(Value::as_str);
+    Ok(names.collect::<Vec<_>>().join("\n"))
 }
 
 async fn call(host: &Host, name: &str, arguments: &str) -> Result<String, String> {

@@ -16,7 +16,6 @@ use std::time::{Duration, Instant};
 use cpu::CpuClock;
 use lang_python::local_time::Zone;
 use memory::Memory;
-use runtime_core::Stream;
 use runtime_core::engine::{Host, Job, Reply};
 use runtime_core::fs::{Errno, Handle};
 
@@ -117,12 +116,7 @@ pub(crate) async fn serve(
             let mut cpu = call.process.cpu;
             let answer = match syscall {
                 // Every system call copies the largest future that is not boxed.
-                S::Write if [Handle::STDOUT, Handle::STDERR].contains(&handle(args[0])) => {
-                    cpu.during(pin!(call.print(args))).await
-                }
-                S::Read | S::Write => {
-                    cpu.during(Box::pin(call.transfer(syscall, args)).as_mut()).await
-                }
+                S::Read | S::Write => cpu.during(pin!(call.transfer(syscall, args))).await,
                 S::Call => cpu.during(Box::pin(call.request(args)).as_mut()).await,
                 _ => cpu.during(Box::pin(call.answer(syscall, args)).as_mut()).await,
             };
@@ -198,13 +192,6 @@ impl Call<'_> {
             S::FormatTime => self.format_time(args).await,
             _ => self.on_path(syscall, args).await,
         }
-    }
-
-    async fn print(&mut self, [file, address, length, ..]: Args) -> Answer {
-        let stream = if handle(file) == Handle::STDOUT { Stream::Stdout } else { Stream::Stderr };
-        let bytes = self.memory.bytes(address, length)?;
-        self.host.output().write(stream, bytes).await?;
-        Ok(bytes.len() as i64)
     }
 
     async fn close(&mut self, file: Handle) -> Answer {

@@ -13,6 +13,8 @@ const { CannotCross, toPlain } = require("./values");
  */
 
 let numbered = 0;
+/** @type {unknown} The last value that a console showed. */
+let lastShown;
 /** @type {Set<string>} A session's names that were last declared with `const`. */
 const constants = new Set();
 
@@ -80,18 +82,25 @@ async function importAll(lowered, platform) {
 }
 
 /**
- * The reply that carries a value. In a session, one that cannot cross goes as its printed form.
+ * The reply that carries a value. For a reader, one that cannot cross goes as its printed form.
  * @param {unknown} value @param {Job} job @param {Platform} platform
  * @returns {Reply}
  */
 function replyWith(value, job, platform) {
   if (value === undefined) return ["done"];
+  if (job.mode === "console") {
+    // As in Node, a `_` that the user has set stays.
+    if (!Object.hasOwn(globalThis, "_") || Object.is(globalThis._, lastShown)) bind("_", value);
+    lastShown = value;
+    return ["printed", platform.inspect(value)];
+  }
   try {
     return ["value", toPlain(value, job.limits, false)];
   } catch (error) {
     if (!(error instanceof CannotCross)) throw error;
     const { reply, message } = /** @type {any} */ (error);
-    if (reply === "unconvertible" && job.session) return ["value", platform.inspect(value)];
+    const isRead = job.session || job.mode === "notebook";
+    if (reply === "unconvertible" && isRead) return ["printed", platform.inspect(value)];
     return [reply, `TypeError: ${message}`];
   }
 }

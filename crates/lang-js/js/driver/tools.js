@@ -73,14 +73,71 @@ function begin(job) {
   }
 }
 
-/** The `tools` object. It asks the host for their names, so it is made on first use. */
-function makeTools() {
-  const tools = Object.defineProperty({}, "ToolError", { value: ToolError });
-  for (const name of native.call("tools")) {
-    const { [name]: value } = { [name]: (/** @type {unknown} */ args) => call(name, args) };
-    Object.defineProperty(tools, name, { value, enumerable: true, writable: true });
+/** What the language and its libraries probe any object for. */
+const PROBED = ["then", "toJSON", "inspect", "nodeType", "$$typeof", "asymmetricMatch", "length"];
+/** @type {Map<unknown, () => string>} What `help` says of each tool and namespace. */
+const helps = new Map();
+
+/**
+ * The `tools` object, or one of its namespaces. It asks the host for each name on first use, since
+ * tools come and go.
+ * @param {(tool: Callback) => Callback} wrap is given each tool
+ * @returns {object}
+ */
+function makeTools(wrap = (tool) => tool, prefix = "") {
+  /** @type {Record<string | symbol, unknown>} */
+  const known = prefix ? {} : Object.defineProperty({}, "ToolError", { value: ToolError });
+
+  /** @returns {string[]} */
+  function members() {
+    const paths = native.call("tools").filter((/** @type {string} */ it) => it.startsWith(prefix));
+    return paths.map((/** @type {string} */ path) => path.slice(prefix.length).split(".")[0]);
   }
+
+  /** Gives the host's reason if there is no such member. @param {string | symbol} name */
+  function load(name) {
+    if (typeof name === "symbol" || Object.hasOwn(known, name)) return undefined;
+    const path = prefix + name;
+    let stub;
+    try {
+      stub = native.call("tool_help", path);
+    } catch (message) {
+      return `${message}`;
+    }
+    let value;
+    if (stub === null) {
+      value = makeTools(wrap, `${path}.`);
+    } else {
+      const isSearch = path === "search_tools";
+      value = wrap((args) => call(path, isSearch && typeof args === "string" ? { query: args } : args));
+      helps.set(Object.defineProperty(value, "name", { value: name }), () => stub);
+    }
+    Object.defineProperty(known, name, { value, enumerable: true, writable: true });
+    return undefined;
+  }
+
+  const tools = new Proxy(known, {
+    get(_, name) {
+      const reason = load(name);
+      if (reason === undefined || name in known || PROBED.includes(String(name))) return known[name];
+      throw new TypeError(reason);
+    },
+    has: (_, name) => (load(name), name in known),
+    getOwnPropertyDescriptor: (_, name) => (load(name), Reflect.getOwnPropertyDescriptor(known, name)),
+    ownKeys: () => (members().forEach(load), Reflect.ownKeys(known)),
+  });
+  // Node prints the target of a proxy, and asks no trap.
+  const inspect = Symbol.for("nodejs.util.inspect.custom");
+  Object.defineProperty(known, inspect, { value: () => ({ ...tools }) });
+  helps.set(tools, () => members().filter((name, at, all) => all.indexOf(name) === at).join("\n"));
   return tools;
 }
 
-module.exports = { ToolError, begin, busy: () => calls.size > 0, makeTools, wait };
+/** Prints a tool's stub, or the names in a namespace. @param {unknown} subject */
+function help(subject) {
+  const describe = helps.get(subject);
+  if (!describe) throw new TypeError("help takes `tools`, a tool or a namespace of tools");
+  console.log(describe().trimEnd());
+}
+
+module.exports = { ToolError, begin, busy: () => calls.size > 0, help, makeTools, wait };

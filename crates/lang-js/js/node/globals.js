@@ -1,7 +1,7 @@
 // Fills the global object.
 "use strict";
 
-const { ToolError, makeTools } = require("../driver/tools");
+const { ToolError, help, makeTools } = require("../driver/tools");
 const intl = require("../intl/index");
 const { structuredClone } = require("../web/clone");
 const encoding = require("../web/encoding");
@@ -40,6 +40,7 @@ define(globalThis, {
   ToolError,
   URL,
   URLSearchParams,
+  help,
   performance,
   process,
   queueMicrotask,
@@ -50,7 +51,7 @@ define(globalThis, {
   Intl: intl.Intl,
   fetch: () => Promise.reject(unavailable("fetch")),
 });
-defineOnFirstUse("tools", makeTools);
+defineOnFirstUse("tools", () => makeTools());
 
 /** @type {Record<string, (this: any, ...args: any[]) => unknown>} */
 const localised = {

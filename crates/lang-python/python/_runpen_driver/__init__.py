@@ -21,7 +21,7 @@ def boot(preload: "tuple[str, ...]" = (), own_event_loop: bool = True) -> None:
     if own_event_loop:
         home.install()
     preloaded.load(preload, own_event_loop)
-    sys.meta_path.insert(0, tools.Finder)
+    tools.install()
 
 
 def main(job: "dict[str, Any]") -> "list[Any]":

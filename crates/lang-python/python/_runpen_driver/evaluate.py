@@ -1,22 +1,25 @@
 """Evaluating code for the value of its last expression, once or as a step of a session."""
 
+import builtins
 import codeop
 import sys
 from _ast import Assign, Expr, Name, PyCF_ONLY_AST, Store
 from types import CodeType
 from typing import Any
 
-from . import execute, tool_calls, values
+from . import execute, figures, tool_calls, values
 
 # No source can spell this name.
 VALUE = "<value>"
 
+mode = "value"
 _steps = 0
 _unneeded_source = ""
 
 
 def evaluate(job: "dict[str, Any]") -> "list[Any]":
-    global _steps, _unneeded_source
+    global mode, _steps, _unneeded_source
+    mode = job["mode"]
     source, session = job["source"].removeprefix("\ufeff"), job["session"]
     if not _steps:
         sys.argv = [""]
@@ -69,11 +72,18 @@ def _is_unfinished(source: str) -> bool:
 
 
 def _reply(value: object, session: bool) -> "list[Any]":
+    if mode == "console":
+        if value is None:
+            return ["done"]
+        vars(builtins)["_"] = value
+        return ["printed", values.printed(value)]
     try:
         return ["value", values.plain(value)]
     except values.Unconvertible as error:
         message = str(error)
-    if session:
-        return ["value", values.printable(repr(value))]
+    if mode == "notebook":
+        figures.show_value(value)
+    if session or mode == "notebook":
+        return ["printed", values.printed(value)]
     print(f"TypeError: {message}", file=sys.stderr)
     return ["unconvertible", values.printable(message)]

@@ -12,7 +12,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from . import thread_pool
+from . import figures, thread_pool
 
 COMMON = (
     *("argparse", "array", "ast", "asyncio", "base64", "bisect", "calendar", "collections.abc"),
@@ -117,7 +117,7 @@ class Finder:
             spec = ModuleSpec(name, Loader(real), origin=real.origin)  # type: ignore[arg-type]
             spec.submodule_search_locations = real.submodule_search_locations
             return spec
-        if name in ADAPTERS and _own_event_loop:
+        if name in figures.ADAPTERS or (name in ADAPTERS and _own_event_loop):
             found = _find_elsewhere(name, path)
             if found is not None:
                 found.loader = Loader(ModuleSpec(name, found.loader))  # type: ignore[assignment]
@@ -150,6 +150,8 @@ class Loader:
             return
         self._real.exec_module(module)
         # Not a guest's own module of that name.
+        if self._name in figures.ADAPTERS and {"Figure", "ImagePointHandler"} & set(vars(module)):
+            figures.ADAPTERS[self._name](module)
         if (
             self._name in ADAPTERS
             and _own_event_loop

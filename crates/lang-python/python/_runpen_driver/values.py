@@ -1,5 +1,6 @@
 """Which Python objects cross to the host."""
 
+import sys
 from typing import Any
 
 NUMBERS = frozenset({type(None), bool, int, float, bytes})
@@ -24,6 +25,15 @@ def plain(value: object) -> Any:
 def printable(text: str) -> str:
     """The text with lone surrogates spelled out."""
     return text.encode("utf-8", "backslashreplace").decode()
+
+
+def printed(value: object) -> str:
+    """The value as a console shows it."""
+    if "pandas" not in sys.modules or not type(value).__module__.startswith("pandas"):
+        return printable(repr(value))
+    # With no terminal to measure, pandas would leave out the columns beyond 80 characters.
+    with sys.modules["pandas"].option_context("display.max_columns", 60, "display.width", 1000):
+        return printable(repr(value))
 
 
 def _plain(value: Any) -> Any:

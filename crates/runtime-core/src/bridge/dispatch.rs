@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::{Files, Scope};
 use crate::fs::Resolver;
 use crate::policy::{Hook, Operation, Policy, Target, Verdict};
-use crate::tools::Registry;
-use crate::{Limits, SessionView, Tool, ToolError, Value, ValueBudget, Wording};
+use crate::tools::{Named, Registry};
+use crate::{Language, Limits, SessionView, Tool, ToolError, Value, ValueBudget, Wording};
 
 /// File operations and tool calls, under the workspace's modes, quotas and policy. Cheap to clone.
 /// The default belongs to no workspace, and has scratch only.
@@ -59,9 +59,13 @@ impl Dispatch {
         &self.0.resolver
     }
 
-    /// The workspace's tools.
+    /// The workspace's own tools, without those of its groups.
     pub fn tools(&self) -> &[Tool] {
-        self.0.tools.all()
+        self.0.tools.own()
+    }
+
+    pub(crate) fn registry(&self) -> &Registry {
+        &self.0.tools
     }
 
     /// The variables of a session in `scope`, whose changes policy is asked about.
@@ -90,16 +94,34 @@ impl Dispatch {
         name: &str,
         args: Value,
     ) -> Result<Value, ToolError> {
-        let tool = self.0.tools.find(name).filter(|_| scope.has_rights());
-        let tool =
-            tool.ok_or_else(|| ToolError::new(format!("there is no tool named {name:.200}")))?;
+        self.within(scope).call_tool_from(Language::Python, scope, name, args).await
+    }
+
+    /// The same on a dispatch that is already [`Self::within`] `scope`.
+    pub(crate) async fn call_tool_from(
+        &self,
+        language: Language,
+        scope: &Scope,
+        name: &str,
+        args: Value,
+    ) -> Result<Value, ToolError> {
+        let named = self.0.tools.find(name, language).await?;
         if args.as_map().is_none() {
             return Err(ToolError::new(format!("the arguments of {name} must be a map")));
         }
         let limits = scope.count_tool_call().map_err(ToolError::new)?;
+        let entry = match named {
+            Named::Tool(entry) => entry,
+            Named::Search => return Box::pin(self.0.tools.search(args, language)).await,
+            Named::Namespace => {
+                return Err(ToolError::new(format!("{name} is a namespace: call {name}.TOOL")));
+            }
+        };
+        let tool = &entry.tool;
         // First, so that policy can rely on the arguments' shape.
         let args = tool.check(args).await?;
-        let verdict = self.pre_op(scope, "call", Target::Tool(tool.name()), Effect::Call(&args));
+        let target = Target::Tool(&entry.policy_name);
+        let verdict = self.pre_op(scope, "call", target, Effect::Call(&args));
         if let Verdict::Deny(reason) = verdict.await {
             return Err(ToolError::new(format!("EACCES: denied by policy: {reason}")));
         }

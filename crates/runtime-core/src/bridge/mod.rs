@@ -9,6 +9,7 @@ mod links;
 mod open;
 mod quota;
 mod scope;
+mod scratch;
 mod walk;
 
 pub use descriptors::raise_descriptor_limit;
@@ -16,3 +17,4 @@ pub use dispatch::Dispatch;
 pub use files::Files;
 pub use handles::Handle;
 pub use scope::Scope;
+pub(crate) use scratch::Scratch;

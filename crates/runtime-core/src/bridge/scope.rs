@@ -9,7 +9,8 @@ use tokio::sync::OnceCell;
 use super::descriptors::Descriptors;
 use super::handles::Table;
 use super::quota::Usage;
-use crate::fs::{Call, Identity, MemoryMount, Mode, MountPoint, Resolver, RunningCall};
+use super::scratch::Scratch;
+use crate::fs::{Call, Identity, MountPoint, Resolver, RunningCall};
 use crate::{CallContext, Collect, Limit, Limits};
 
 /// The scratch tree, open handles, quotas and rights of one run, session or shell line. Made by
@@ -21,7 +22,7 @@ crate::opaque_debug!(Scope);
 
 struct Owned {
     rights: bool,
-    scratch: OnceLock<MountPoint>,
+    scratch: Scratch,
     root_mount_lacks_tmp: OnceCell<bool>,
     handles: Mutex<Table>,
     descriptors: OnceLock<Descriptors>,
@@ -34,9 +35,13 @@ struct Owned {
 impl Scope {
     /// Without `rights`, its guests see no mount and no tool.
     pub(crate) fn new(limits: Limits, rights: bool) -> Self {
+        Self::with_scratch(limits, rights, Scratch::default())
+    }
+
+    pub(crate) fn with_scratch(limits: Limits, rights: bool, scratch: Scratch) -> Self {
         Self(Arc::new(Owned {
             rights,
-            scratch: OnceLock::new(),
+            scratch,
             root_mount_lacks_tmp: OnceCell::new(),
             handles: Mutex::default(),
             descriptors: OnceLock::new(),
@@ -110,17 +115,13 @@ impl Scope {
         usage.count_tool_call().map(|()| usage.limits)
     }
 
-    /// Made on first use, since most runs never touch it.
+    /// Whether anything has used its scratch. If not, that is empty.
+    pub fn has_scratch(&self) -> bool {
+        self.0.scratch.get().is_some()
+    }
+
     pub(super) fn scratch(&self, resolver: &Resolver) -> &MountPoint {
-        self.0.scratch.get_or_init(|| {
-            let tree = MemoryMount::new();
-            let above_mounts = resolver.mounts().iter().filter_map(|point| point.path.parent());
-            for folder in above_mounts.chain([Path::new("/tmp")]) {
-                let relative = folder.strip_prefix("/").unwrap_or(folder);
-                tree.create_dir_all(relative).expect("a new tree holds only folders");
-            }
-            MountPoint::new("/", Arc::new(tree), Mode::ReadWrite)
-        })
+        self.0.scratch.get_or_make(resolver)
     }
 
     pub(super) fn scratch_if_made(&self) -> Option<&MountPoint> {

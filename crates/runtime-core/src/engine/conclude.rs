@@ -13,6 +13,7 @@ pub(super) struct Ending {
     pub(super) outcome: Outcome,
     exit_code: i32,
     value: Option<Value>,
+    is_printed: bool,
     status: EvalStatus,
     exit_requested: bool,
     failure: Option<(EvalErrorKind, String)>,
@@ -49,6 +50,9 @@ impl Ending {
                     ..Self::failed(EvalErrorKind::Raised, format!("exited with code {exit_code}"))
                 },
                 Reply::Value(value) => Self { value, ..Self::default() },
+                Reply::Printed(text) => {
+                    Self { value: Some(text), is_printed: true, ..Self::default() }
+                }
                 Reply::Incomplete(message) => Self {
                     status: EvalStatus::Incomplete,
                     ..Self::failed(EvalErrorKind::Syntax, message)
@@ -116,7 +120,8 @@ impl Ending {
         if let (Err(stop), Outcome::Exited) = (supervisor.drain().await, self.outcome) {
             self = Self::new(engine, host, None, Some(stop));
         }
-        let Self { outcome, exit_code, value, status, exit_requested, failure, .. } = self;
+        let Self { outcome, exit_code, value, is_printed, status, exit_requested, failure, .. } =
+            self;
         let duration = supervisor.started.elapsed();
         let collected = match host.collect {
             Some((collect, since)) => {
@@ -144,6 +149,7 @@ impl Ending {
             kind,
             result: EvalResult {
                 value,
+                is_printed,
                 status,
                 error,
                 exit_requested,

@@ -48,7 +48,7 @@ impl Host {
             collect: options.collect.map(|collect| (collect, SystemTime::now())),
             language,
             started: Default::default(),
-            output: Arc::new(Output::new(limits.output, options.sink.clone(), wording)),
+            output: Arc::new(Output::new(limits.output, options, wording)),
             stages: options.internal.stages.clone(),
             files,
             limits,
@@ -143,9 +143,9 @@ impl Host {
         self.files.dispatch().wording().apply(message)
     }
 
-    /// The tools, as the guest's language spells them.
+    /// The tools that there are now, as the guest's language spells them.
     pub fn tool_names(&self) -> Vec<String> {
-        self.performer().tool_names()
+        self.files.dispatch().registry().catalog().paths(self.language)
     }
 
     /// Calls a tool and waits for it.
@@ -154,7 +154,7 @@ impl Host {
     ///
     /// If the tool fails, or a limit, its schema or policy refuses the call.
     pub async fn call_tool(&self, name: &str, args: Value) -> Result<Value, ToolError> {
-        self.files.dispatch().call_tool(self.files.scope(), name, args).await
+        self.performer().call_tool(name, args).await
     }
 
     /// Reads from a file or from standard input, straight into the guest's buffer.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::protocol::serial;
-use crate::{Dialect, Env, Limit, Map, Value};
+use crate::{Dialect, Env, EvalMode, Limit, Map, Value};
 
 /// The longest summary of a failure that is kept from a guest.
 const MAX_MESSAGE_CHARS: usize = 4096;
@@ -68,10 +68,31 @@ pub struct EvalJob {
     pub inputs: Map,
     /// Whether the guest lives on, as a console does.
     pub session: bool,
+    /// What becomes of the last expression.
+    pub mode: EvalMode,
     /// The dialect of the source.
     pub dialect: Dialect,
     /// The whole environment. `None` in a session if it is the same as in the last call.
     pub env: Option<Env>,
+}
+
+impl EvalJob {
+    /// Evaluates `code` once, with no inputs, in the environment that the guest has.
+    pub fn new(code: impl Into<String>) -> Self {
+        Self {
+            code: code.into(),
+            inputs: Map::new(),
+            session: false,
+            mode: EvalMode::default(),
+            dialect: Dialect::Standard,
+            env: None,
+        }
+    }
+
+    /// Whether a value that cannot cross is printed, and is no failure.
+    pub fn prints_what_cannot_cross(&self) -> bool {
+        self.session || self.mode != EvalMode::Value
+    }
 }
 
 /// How a job ended. Its serde form leaves out [values](super::HoldsValues).
@@ -83,6 +104,8 @@ pub enum Reply {
     Terminated(i32),
     /// The code's value, or "no value".
     Value(#[serde(with = "serial::detached")] Option<Value>),
+    /// The code's value as the language prints it, in a string.
+    Printed(#[serde(with = "serial::detached")] Value),
     /// In a session, more lines could finish the source. Holds the parser's complaint.
     Incomplete(String),
     /// The guest has printed this failure to stderr, and can go on.
@@ -124,7 +147,7 @@ impl Job {
     ///
     /// A run has `kind` (`code`, `script`, `file` or `module`), `source`, `path`, `name`, `args`,
     /// `switches`, `typescript` and `env`. An evaluation has `source`, `inputs`, `session`,
-    /// `typescript` and `env`.
+    /// `mode`, `typescript` and `env`.
     pub fn into_value(self) -> Value {
         let env = |env: Env| Value::map(env.into_iter().map(|(name, value)| (name, value.into())));
         match self {
@@ -154,6 +177,7 @@ impl Job {
                 ("source", job.code.into()),
                 ("inputs", job.inputs.into()),
                 ("session", job.session.into()),
+                ("mode", job.mode.name().into()),
                 ("typescript", (job.dialect == Dialect::TypeScript).into()),
                 ("env", job.env.map(env).into()),
             ]),
@@ -163,7 +187,8 @@ impl Job {
 }
 
 impl Reply {
-    /// Reads a driver's answer: `["exit", code]`, `["value", value]`, `["done"]` for no value,
+    /// Reads a driver's answer: `["exit", code]`, `["value", value]`, `["printed", text]`,
+    /// `["done"]` for no value,
     /// `["incomplete", message]`, or the name of a [`FailureKind`] and a message. Anything else
     /// is a crash.
     pub fn from_value(value: Value) -> Self {
@@ -183,6 +208,7 @@ impl Reply {
         let kind = match tag.as_str()? {
             "exit" => return Some(Self::Exited((content?.as_i64()? & 0xff) as i32)),
             "value" => return Some(Self::Value(Some(content?))),
+            "printed" => return Some(Self::Printed(content.filter(|it| it.as_str().is_some())?)),
             "done" => return Some(Self::Value(None)),
             "incomplete" => return Some(Self::Incomplete(content?.as_str()?.into())),
             "syntax" => FailureKind::Syntax,

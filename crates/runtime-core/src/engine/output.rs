@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::capture::Capture;
 use crate::fs::{Errno, FsResult};
-use crate::{OutputLimit, OutputSink, Stream, Truncated, Wording};
+use crate::{CallOptions, OutputLimit, OutputSink, Stream, Truncated, Wording};
 
 /// Streamed output waits until there is this much, or the guest pauses, to spare the sink calls.
 const BATCH_BYTES: usize = 64 << 10;
@@ -31,12 +31,9 @@ struct State {
 }
 
 impl Output {
-    pub(super) fn new(
-        limit: OutputLimit,
-        sink: Option<Arc<dyn OutputSink>>,
-        wording: Wording,
-    ) -> Self {
-        let capture = sink.is_none().then(|| Capture::new(limit, wording));
+    pub(super) fn new(limit: OutputLimit, options: &CallOptions, wording: Wording) -> Self {
+        let sink = options.sink.clone();
+        let capture = (sink.is_none() || options.tee).then(|| Capture::new(limit, wording));
         let state = State {
             capture,
             unsent: VecDeque::new(),
@@ -76,6 +73,8 @@ impl Output {
         }
         if let Some(capture) = &mut state.capture {
             capture.push(stream, data);
+        }
+        if self.sink.is_none() {
             return Ok(false);
         }
         match state.unsent.back_mut() {
@@ -115,20 +114,14 @@ impl Output {
         for notice in notices {
             lines.extend(["runpen: ", notice, "\n"]);
         }
-        match state.capture.take() {
-            Some(capture) => {
-                let (stdout, mut stderr, truncated) = capture.finish();
-                stderr.extend_from_slice(lines.as_bytes());
-                state.broken = [true; 2];
-                (stdout, stderr, truncated)
-            }
-            None => {
-                if !lines.is_empty() {
-                    state.unsent_bytes += lines.len();
-                    state.unsent.push_back((Stream::Stderr, lines.into_bytes()));
-                }
-                Default::default()
-            }
+        if self.sink.is_some() && !lines.is_empty() {
+            state.unsent_bytes += lines.len();
+            state.unsent.push_back((Stream::Stderr, lines.clone().into_bytes()));
         }
+        let Some(capture) = state.capture.take() else { return Default::default() };
+        let (stdout, mut stderr, truncated) = capture.finish();
+        stderr.extend_from_slice(lines.as_bytes());
+        state.broken = [true; 2];
+        (stdout, stderr, truncated)
     }
 }

@@ -63,7 +63,10 @@ impl<E: Engine> EngineRuntime<E> {
     }
 
     fn scope(&self, options: &CallOptions, limits: Limits) -> Scope {
-        options.internal.scope.clone().unwrap_or_else(|| self.dispatch().scope(limits))
+        let own = || {
+            Scope::with_scratch(limits, true, options.internal.scratch.clone().unwrap_or_default())
+        };
+        options.internal.scope.clone().unwrap_or_else(own)
     }
 
     fn files(&self, scope: &Scope) -> Arc<Files> {
@@ -180,6 +183,7 @@ impl<E: Engine> EngineRuntime<E> {
         &self,
         id: &SessionId,
         mut job: EvalJob,
+        stdin: Stdin,
         options: &CallOptions,
         limits: Limits,
     ) -> Result<EvalResult> {
@@ -211,8 +215,7 @@ impl<E: Engine> EngineRuntime<E> {
             job.env = live.env.clone();
         }
 
-        let host =
-            Host::new(self.language(), live.files.clone(), limits, Stdin::default(), options);
+        let host = Host::new(self.language(), live.files.clone(), limits, stdin, options);
         let mut supervisor = Supervisor::start(&host, options.cancel.as_ref());
         let stopping =
             if engine.interruptible { Stopping::InterruptFirst } else { Stopping::AtOnce };
@@ -337,20 +340,21 @@ impl<E: Engine> Evaluator for EngineRuntime<E> {
     async fn eval(&self, args: EvalArgs) -> Result<EvalResult, EvalError> {
         let limits = self.limits(&args.options)?;
         prepare::check_eval(self.engine.descriptor(), &args, &limits)?;
-        let EvalArgs { code, inputs, session, options } = args;
+        let EvalArgs { code, inputs, session, mode, stdin, options } = args;
         let mut job = EvalJob {
             code,
             inputs,
             session: session.is_some(),
+            mode,
             dialect: options.dialect,
             env: None,
         };
         if let Some(id) = session {
-            return Ok(self.step(&id, job, &options, limits).await?);
+            return Ok(self.step(&id, job, stdin, &options, limits).await?);
         }
         job.env = Some(options.env.clone());
         let prepare = |_| async { Ok(Prepared::Job(Job::Eval(job))) };
-        self.once(&options, limits, Stdin::default(), prepare).await?.outside_a_session()
+        self.once(&options, limits, stdin, prepare).await?.outside_a_session()
     }
 
     async fn close_session(&self, id: &SessionId) {

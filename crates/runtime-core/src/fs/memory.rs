@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 
 use super::content::Content;
 use super::locks::{LockOwner, LockTable};
+use super::mount::is_real_move;
 use super::{
     Attributes, DirEntry, Errno, FileKind, FsResult, LockKind, Metadata, Mount, MountFile,
     OpenOptions,
@@ -205,12 +206,8 @@ impl Mount for MemoryMount {
         let (from_parent, from_name) = root.parent_of(from, Errno::EBUSY)?;
         let (to_parent, to_name) = root.parent_of(to, Errno::EBUSY)?;
         let node = from_parent.child(from_name)?;
-        if from == to {
+        if !is_real_move(from, to)? {
             return Ok(());
-        } else if to.starts_with(from) {
-            return Err(Errno::EINVAL);
-        } else if from.starts_with(to) {
-            return Err(Errno::ENOTEMPTY);
         }
         if let Ok(replaced) = to_parent.child(to_name) {
             replaced.check_removable(node.kind() == FileKind::Dir)?;

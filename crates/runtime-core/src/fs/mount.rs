@@ -332,3 +332,13 @@ impl Attributes {
         metadata.changed = SystemTime::now();
     }
 }
+
+/// Whether renaming `from` to `to` changes anything. Neither may be inside the other.
+pub(super) fn is_real_move(from: &Path, to: &Path) -> FsResult<bool> {
+    match (to.starts_with(from), from.starts_with(to)) {
+        (true, true) => Ok(false),
+        (true, false) => Err(Errno::EINVAL),
+        (false, true) => Err(Errno::ENOTEMPTY),
+        (false, false) => Ok(true),
+    }
+}

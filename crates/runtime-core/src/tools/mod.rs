@@ -1,25 +1,29 @@
 //! Host functions that guests may call.
 
+mod catalog;
 mod check;
+mod group;
 mod names;
 mod registry;
-mod shape;
+mod search;
 mod stubs;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+pub use catalog::ToolCatalog;
 use check::Checker;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-pub(crate) use registry::Registry;
+pub use group::{GroupStatus, ToolGroup};
+pub(crate) use registry::{Named, Registry};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-pub(crate) use stubs::stubs;
 
 use crate::offload::offload;
 use crate::panics::catch_panic;
+use crate::setters::setters;
 use crate::{CallContext, Language, Value, ValueBudget};
 
 /// Arguments that count as more than this are checked on another thread.
@@ -45,7 +49,45 @@ type Handler =
 #[derive(Clone)]
 pub struct Tool {
     definition: Arc<Definition>,
+    output_schema: Option<Arc<serde_json::Value>>,
+    effects: Effects,
     needs_valid_schema: bool,
+}
+
+/// What calling a tool can do, as its maker says. It is passed on to MCP clients, and nothing is
+/// enforced. The default assumes the worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Effects {
+    /// It changes nothing.
+    pub read_only: bool,
+    /// It can overwrite or remove what was there.
+    pub destructive: bool,
+    /// It reaches things beyond a closed set, such as the web.
+    pub open_world: bool,
+}
+
+impl Effects {
+    /// Those of a tool that only reads, and only from a closed set of things.
+    pub const NONE: Self = Self { read_only: true, destructive: false, open_world: false };
+
+    setters!(read_only: bool, destructive: bool, open_world: bool);
+
+    /// Those of doing both.
+    #[must_use]
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            read_only: self.read_only && other.read_only,
+            destructive: self.destructive || other.destructive,
+            open_world: self.open_world || other.open_world,
+        }
+    }
+}
+
+impl Default for Effects {
+    fn default() -> Self {
+        Self { read_only: false, destructive: true, open_world: true }
+    }
 }
 
 struct Definition {
@@ -92,7 +134,12 @@ impl Tool {
             checker: OnceLock::new(),
             handler,
         });
-        Self { definition, needs_valid_schema: true }
+        Self {
+            definition,
+            output_schema: None,
+            effects: Effects::default(),
+            needs_valid_schema: true,
+        }
     }
 
     /// Defines a tool from a typed function, and derives its schema from the argument's type.
@@ -151,6 +198,35 @@ impl Tool {
     #[must_use]
     pub fn tolerate_invalid_schema(self) -> Self {
         Self { needs_valid_schema: false, ..self }
+    }
+
+    /// Gives the JSON Schema of its result, for its stub. Results are not checked against it.
+    #[must_use]
+    pub fn with_output_schema(self, schema: serde_json::Value) -> Self {
+        Self { output_schema: Some(Arc::new(schema)), ..self }
+    }
+
+    /// Like [`Self::with_output_schema`], with the schema of `R`.
+    #[must_use]
+    pub fn returns<R: JsonSchema>(self) -> Self {
+        let generator = schemars::generate::SchemaSettings::default().for_serialize();
+        self.with_output_schema(generator.into_generator().into_root_schema_for::<R>().to_value())
+    }
+
+    /// Says what calling it can do.
+    #[must_use]
+    pub fn with_effects(self, effects: Effects) -> Self {
+        Self { effects, ..self }
+    }
+
+    /// The JSON Schema of its result, if that is known.
+    pub fn output_schema(&self) -> Option<&serde_json::Value> {
+        self.output_schema.as_deref()
+    }
+
+    /// What calling it can do.
+    pub fn effects(&self) -> Effects {
+        self.effects
     }
 
     /// The name that it was registered with.

@@ -41,7 +41,16 @@ impl Value {
     ///
     /// If the text is not JSON, or a tag's content is wrong.
     pub fn parse_json(text: &str) -> Result<Self, JsonError> {
-        parse(serde_json::from_str(text)?, 0)
+        parse(serde_json::from_str(text)?, Tags::Read, 0)
+    }
+
+    /// Parses JSON from a source that knows no tags, so that every object is a map.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not JSON.
+    pub fn parse_plain_json(text: &str) -> Result<Self, JsonError> {
+        parse(serde_json::from_str(text)?, Tags::Ignore, 0)
     }
 
     /// Converts tagged JSON.
@@ -59,8 +68,14 @@ impl Value {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tags {
+    Read,
+    Ignore,
+}
+
 /// Works on raw text because `serde_json` rounds integers beyond 64 bits.
-fn parse(raw: &RawValue, depth: usize) -> Result<Value, JsonError> {
+fn parse(raw: &RawValue, tags: Tags, depth: usize) -> Result<Value, JsonError> {
     let text = raw.get();
     let max_depth = Limits::default().value_depth;
     let descend = || (depth < max_depth).then_some(depth + 1).ok_or(Limit::ValueDepth(max_depth));
@@ -70,11 +85,13 @@ fn parse(raw: &RawValue, depth: usize) -> Result<Value, JsonError> {
         b'"' => Value::String(serde_json::from_str(text)?),
         b'[' => {
             let (items, depth): (Vec<&RawValue>, _) = (serde_json::from_str(text)?, descend()?);
-            Value::List(items.into_iter().map(|item| parse(item, depth)).collect::<Result<_, _>>()?)
+            Value::List(
+                items.into_iter().map(|item| parse(item, tags, depth)).collect::<Result<_, _>>()?,
+            )
         }
         b'{' => {
             let mut entries = parse_entries(text)?;
-            if let Some(tag) = lone_tag(&entries) {
+            if let Some(tag) = lone_tag(&entries).filter(|_| tags == Tags::Read) {
                 let content = entries[0].get();
                 let bad = || JsonError::Tag(tag.into());
                 if tag != "$map" {
@@ -83,7 +100,8 @@ fn parse(raw: &RawValue, depth: usize) -> Result<Value, JsonError> {
                 entries = parse_entries(content).map_err(|_| bad())?;
             }
             let depth = descend()?;
-            let entries = entries.into_iter().map(|(key, item)| Ok((key, parse(item, depth)?)));
+            let entries =
+                entries.into_iter().map(|(key, item)| Ok((key, parse(item, tags, depth)?)));
             entries.collect::<Result<Map, JsonError>>()?.into()
         }
         _ => match parse_int(text) {

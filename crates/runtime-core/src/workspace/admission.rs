@@ -8,6 +8,7 @@ use std::sync::Arc;
 use tokio_util::sync::DropGuard;
 
 use super::Stages;
+use super::scratches::Scratches;
 use crate::fs::Group;
 use crate::panics::catch_panic;
 use crate::policy::{self, Command, Hook, Verdict};
@@ -22,6 +23,7 @@ pub(super) struct Shared {
     pub(super) runtimes: Vec<Arc<dyn LanguageRuntime>>,
     pub(super) dispatch: Dispatch,
     pub(super) overlays: Option<Arc<Group>>,
+    pub(super) scratches: Scratches,
     pub(super) limits: Limits,
     pub(super) env: Env,
     pub(super) cwd: Option<PathBuf>,
@@ -95,7 +97,12 @@ impl Shared {
                 if evaluator.as_line_executor().is_some() {
                     args.options.internal.stages = self.stages(&args.options);
                 }
+                args.options.internal.scratch =
+                    args.session.as_ref().map(|id| self.scratches.of(id));
                 let result = catch_panic(evaluator.eval(args)).await;
+                if !matches!(result, Some(Ok(_))) {
+                    self.scratches.forget_unused();
+                }
                 result.unwrap_or_else(|| Err(panicked(evaluator).into()))
             }
             Err(refusal) => Box::pin(refusal.into_eval_result(&args)).await,
@@ -248,6 +255,7 @@ impl Refusal {
         let mut stderr = format!("runpen: {}\n", self.message).into_bytes();
         if let Some(sink) = &options.sink
             && sink.write(Stream::Stderr, &stderr).await.is_ok()
+            && !options.tee
         {
             stderr.clear();
         }

@@ -12,7 +12,9 @@ use crate::detect::Syntax;
 use crate::fs::{ChangeStore, Group, Mode, Mount, MountPoint, Resolver};
 use crate::policy::{Policy, Script};
 use crate::tools::Registry;
-use crate::{Dialect, Dispatch, Env, Language, LanguageRuntime, Limits, Result, Tool, Wording};
+use crate::{
+    Dialect, Dispatch, Env, Language, LanguageRuntime, Limits, Result, Tool, ToolGroup, Wording,
+};
 
 /// The settings of a [`Workspace`].
 ///
@@ -34,6 +36,7 @@ pub struct WorkspaceBuilder {
     mounts: Vec<MountPoint>,
     store: Option<ChangeStore>,
     tools: Vec<Tool>,
+    tool_groups: Vec<ToolGroup>,
     policy: Option<Arc<dyn Policy>>,
     script: Option<(Syntax, String)>,
     limits: Limits,
@@ -84,9 +87,20 @@ impl WorkspaceBuilder {
         self
     }
 
+    /// Registers a group of tools, which may arrive and change later.
+    pub fn tool_group(mut self, group: ToolGroup) -> Self {
+        self.tool_groups.push(group);
+        self
+    }
+
     /// Sets the policy.
-    pub fn policy(mut self, policy: impl Policy) -> Self {
-        self.policy = Some(Arc::new(policy));
+    pub fn policy(self, policy: impl Policy) -> Self {
+        self.shared_policy(Arc::new(policy))
+    }
+
+    /// Sets a policy that is already behind an `Arc`.
+    pub fn shared_policy(mut self, policy: Arc<dyn Policy>) -> Self {
+        self.policy = Some(policy);
         self.script = None;
         self
     }
@@ -147,6 +161,7 @@ impl WorkspaceBuilder {
             mounts,
             store,
             tools,
+            tool_groups,
             policy,
             script,
             limits,
@@ -159,13 +174,16 @@ impl WorkspaceBuilder {
             script.map(|(syntax, code)| Arc::new(Script::new(syntax, code, &runtimes)) as _);
         let policy = script.or(policy);
         let resolver = Resolver::new(mounts)?;
-        let dispatch = Dispatch::new(resolver.clone(), Registry::new(tools)?, policy, wording);
+        let tools = Registry::new(tools, tool_groups)?;
+        let dispatch = Dispatch::new(resolver.clone(), tools, policy, wording);
         for runtime in &runtimes {
             runtime.attach(dispatch.clone(), resolver.clone())?;
         }
         let cwd = cwd.or_else(|| resolver.mounts().first().map(|first| first.path.clone()));
         let overlays = Group::join(resolver.mounts(), store.as_ref());
-        let shared = Arc::new(Shared { runtimes, dispatch, overlays, limits, env, cwd, hints });
+        let scratches = Default::default();
+        let shared =
+            Arc::new(Shared { runtimes, dispatch, overlays, scratches, limits, env, cwd, hints });
         let members =
             (0..shared.runtimes.len()).map(|index| Member::new(shared.clone(), index)).collect();
         Ok(Workspace { shared, members })

@@ -82,6 +82,7 @@ impl Evaluator for Member {
     async fn close_session(&self, id: &SessionId) {
         if let Some(evaluator) = self.inner().as_evaluator() {
             evaluator.close_session(id).await;
+            self.shared.scratches.remove_unless_shared(id);
             self.shared.save_after_closing().await;
         }
     }

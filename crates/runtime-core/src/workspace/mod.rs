@@ -4,6 +4,7 @@ mod admission;
 mod builder;
 mod member;
 mod saving;
+mod scratches;
 mod stages;
 
 use std::collections::BTreeSet;
@@ -17,7 +18,7 @@ pub use stages::Stages;
 use crate::fs::{CommitError, Files, MountPoint, StoreError};
 use crate::{
     EvalArgs, EvalError, EvalResult, Evaluator, Language, LanguageRuntime, Limits, Result, RunArgs,
-    RunResult, SessionId, Tool,
+    RunResult, Scope, SessionId, Tool, ToolCatalog,
 };
 
 /// What guests may see, and the runtimes that run them. Making one boots nothing, so make one per
@@ -67,12 +68,14 @@ impl Workspace {
     /// The sessions that are open in any language, sorted by name.
     pub fn sessions(&self) -> Vec<SessionId> {
         let evaluators = self.runtimes().filter_map(LanguageRuntime::as_evaluator);
-        let ids: BTreeSet<_> = evaluators.flat_map(Evaluator::sessions).collect();
+        let ids: BTreeSet<_> =
+            evaluators.flat_map(Evaluator::sessions).chain(self.shared.scratches.ids()).collect();
         ids.into_iter().collect()
     }
 
     /// Ends a session, in every language.
     pub async fn close_session(&self, id: &SessionId) {
+        self.shared.scratches.remove(id);
         for evaluator in self.runtimes().filter_map(LanguageRuntime::as_evaluator) {
             evaluator.close_session(id).await;
         }
@@ -80,6 +83,7 @@ impl Workspace {
 
     /// Ends every session and closes the runtimes.
     pub async fn close(&self) {
+        self.shared.scratches.clear();
         for runtime in self.runtimes() {
             runtime.close().await;
         }
@@ -136,20 +140,42 @@ impl Workspace {
         dispatch.files(&dispatch.scope(self.shared.limits))
     }
 
+    /// The files as the session `id` sees them, with its scratch. That starts the session if need
+    /// be, and the scratch lasts until it is closed.
+    pub fn session_files(&self, id: &SessionId) -> Files {
+        let scope = Scope::with_scratch(self.shared.limits, true, self.shared.scratches.of(id));
+        self.shared.dispatch.files(&scope)
+    }
+
     /// The mounts.
     pub fn mounts(&self) -> &[MountPoint] {
         self.shared.dispatch.resolver().mounts()
     }
 
-    /// The tools.
+    /// Its own tools, without those of its groups.
     pub fn tools(&self) -> &[Tool] {
         self.shared.dispatch.tools()
+    }
+
+    /// All the tools that it has now.
+    pub fn tool_catalog(&self) -> Arc<ToolCatalog> {
+        self.shared.dispatch.registry().catalog()
+    }
+
+    /// All its tools, once no group is starting.
+    pub async fn settled_tool_catalog(&self) -> Arc<ToolCatalog> {
+        self.shared.dispatch.registry().settled().await
+    }
+
+    /// Waits until `catalog`, which came from this workspace, is out of date.
+    pub async fn tools_changed_since(&self, catalog: &ToolCatalog) {
+        self.shared.dispatch.registry().changed_since(catalog).await;
     }
 
     /// The tools as a guest in `language` sees them, for a prompt: a `.pyi` file, a `.d.ts` file, or
     /// a list of commands.
     pub fn tool_stubs(&self, language: Language) -> String {
-        crate::tools::stubs(self.tools(), language)
+        self.tool_catalog().stubs(language)
     }
 
     /// The working directory of a call that sets none.

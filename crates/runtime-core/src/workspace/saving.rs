@@ -14,13 +14,16 @@ pub(super) struct Saving<'w> {
     /// `None` in a workspace with no overlay.
     overlays: Option<&'w Arc<Group>>,
     sink: Option<Arc<dyn OutputSink>>,
+    tee: bool,
 }
 
 impl Shared {
     pub(super) async fn begin_saving(&self, options: &CallOptions) -> Saving<'_> {
-        let Some(overlays) = &self.overlays else { return Saving { overlays: None, sink: None } };
+        let Some(overlays) = &self.overlays else {
+            return Saving { overlays: None, sink: None, tee: false };
+        };
         Box::pin(overlays.catch_up()).await;
-        Saving { overlays: Some(overlays), sink: options.sink.clone() }
+        Saving { overlays: Some(overlays), sink: options.sink.clone(), tee: options.tee }
     }
 
     /// Saves what guests wrote as their sessions closed. The next call reports a failure.
@@ -48,7 +51,7 @@ impl Saving<'_> {
         if let Some(sink) = self.sink {
             let sent =
                 tokio::time::timeout(SINK_TIMEOUT, sink.write(Stream::Stderr, lines.as_bytes()));
-            if let Ok(Ok(())) = sent.await {
+            if matches!(sent.await, Ok(Ok(()))) && !self.tee {
                 return;
             }
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use runtime_core::engine::{Answer, CallError, EvalJob, Job, Operation, Reply, Request};
 use runtime_core::fs::Errno;
-use runtime_core::{Dialect, Limits, Map, Stream, ToolError, Value};
+use runtime_core::{Limits, Stream, ToolError, Value};
 use rustix::stdio::{stdin, stdout};
 
 use crate::channel::{Channel, WAKE};
@@ -48,10 +48,7 @@ impl Link {
 
     /// A fork maps the executable's pages only as they are run, so run those that a job needs.
     fn rehearse(&mut self) {
-        let code = String::from("1");
-        let inputs = Map::new();
-        let dialect = Dialect::Standard;
-        let job = Job::Eval(EvalJob { code, inputs, session: false, dialect, env: None });
+        let job = Job::Eval(EvalJob::new("1"));
         FromHost::Job(job, (&self.limits).into()).encode(self.inbox.buffer());
         self.next_job();
         FromWorker::Reply(Reply::Value(Some(Value::Null))).encode(&mut self.outbox);

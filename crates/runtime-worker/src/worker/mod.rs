@@ -50,7 +50,7 @@ fn work<I: Interpreter>(interpreter: &mut I, shared: Shared) -> ! {
         let Some(job) = Link::with(Link::next_job) else { exit(0) };
         let last = !I::REUSABLE && !matches!(&job, Job::Eval(job) if job.session);
         let mut reply = interpreter.execute(job);
-        if let Reply::Value(Some(value)) = &reply
+        if let Reply::Value(Some(value)) | Reply::Printed(value) = &reply
             && let Err(limit) = ValueBudget::new(&host::limits()).value(value)
         {
             reply = Reply::OverLimit(limit);

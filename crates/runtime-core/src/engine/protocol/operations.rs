@@ -218,8 +218,14 @@ operations! {
     /// Whether the caller gave any standard input.
     HasStdin = "has_stdin", has_stdin() -> bool;
 
-    /// The tools, as the guest's language spells them.
+    /// The tools, as the guest's language spells them: `NAME`, or `NAMESPACE.NAME`.
     ToolNames = "tools", tool_names() -> Vec<String>;
+
+    /// Whether the workspace has any tool, or a group that may get some.
+    HasTools = "has_tools", has_tools() -> bool;
+
+    /// A tool's stub, or null for a namespace. For anything else the error says what may be meant.
+    ToolHelp = "tool_help", tool_help(name: String) -> Value;
 
     /// Calls a tool with a map of arguments.
     CallTool = "tool", call_tool(name: String, #[serde(with = "serial::detached")] args: Value) -> Value;

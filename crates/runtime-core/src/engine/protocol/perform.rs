@@ -3,7 +3,7 @@
 use super::{Answer, CallError, Operation};
 use crate::engine::Output;
 use crate::fs::{Errno, Files, FsResult, Handle};
-use crate::{Language, Stdin, Stream};
+use crate::{Language, Stdin, Stream, ToolError, Value};
 
 const MAX_READ_BYTES: u64 = 1 << 20;
 
@@ -23,10 +23,14 @@ impl Performer<'_> {
     ) -> Result<Answer, CallError> {
         let files = self.files;
         Ok(match operation {
-            Operation::CallTool { name, args } => {
-                files.dispatch().call_tool(files.scope(), &name, args).await?.into()
+            Operation::CallTool { name, args } => self.call_tool(&name, args).await?.into(),
+            Operation::ToolNames {} => {
+                Box::pin(files.dispatch().registry().settled()).await.paths(self.language).into()
             }
-            Operation::ToolNames {} => self.tool_names().into(),
+            Operation::HasTools {} => (!files.dispatch().registry().is_empty()).into(),
+            Operation::ToolHelp { name } => {
+                Value::from(files.dispatch().registry().help(&name, self.language).await?).into()
+            }
             Operation::HasWriters {} => files.has_open_writers().into(),
             Operation::HasStdin {} => self.stdin.is_connected().into(),
             // Boxed, so that a tool call does not pay for the size of the file operations' futures.
@@ -83,14 +87,20 @@ impl Performer<'_> {
             }
             Operation::CallTool { .. }
             | Operation::ToolNames {}
+            | Operation::HasTools {}
+            | Operation::ToolHelp { .. }
             | Operation::HasWriters {}
             | Operation::HasStdin {}
             | Operation::Custom { .. } => return Err(Errno::ENOSYS),
         })
     }
 
-    pub(in crate::engine) fn tool_names(self) -> Vec<String> {
-        self.files.dispatch().tools().iter().map(|tool| tool.guest_name(self.language)).collect()
+    pub(in crate::engine) fn call_tool(
+        self,
+        name: &str,
+        args: Value,
+    ) -> impl Future<Output = Result<Value, ToolError>> {
+        self.files.dispatch().call_tool_from(self.language, self.files.scope(), name, args)
     }
 
     pub(in crate::engine) async fn read(
@@ -100,7 +110,7 @@ impl Performer<'_> {
     ) -> FsResult<usize> {
         match handle {
             Handle::STDIN => self.stdin.read(buffer).await.map_err(Errno::from),
-            _ => self.files.read(handle, buffer).await,
+            _ => Box::pin(self.files.read(handle, buffer)).await,
         }
     }
 
@@ -108,7 +118,8 @@ impl Performer<'_> {
         match handle {
             Handle::STDOUT => self.output.write(Stream::Stdout, data).await,
             Handle::STDERR => self.output.write(Stream::Stderr, data).await,
-            _ => self.files.write(handle, data).await,
+            // Boxed, so that printing does not pay for the size of its future.
+            _ => Box::pin(self.files.write(handle, data)).await,
         }
     }
 

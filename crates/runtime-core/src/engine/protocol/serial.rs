@@ -48,7 +48,7 @@ impl HoldsValues for Job {
 
 impl HoldsValues for Reply {
     fn visit_values(&mut self, visit: &mut dyn FnMut(&mut Value)) {
-        if let Self::Value(Some(value)) = self {
+        if let Self::Value(Some(value)) | Self::Printed(value) = self {
             visit(value);
         }
     }

@@ -27,11 +27,16 @@ enum Body {
     Hash(String),
 }
 
-/// The latest version of every edit. A comment comes before one that has a flaw.
-pub(in crate::fs) async fn patch(lower: &dyn Mount, edits: &Edits) -> FsResult<String> {
-    let moves = moves(edits);
+/// The latest version of every edit that is `wanted`. A comment comes before one that has a flaw.
+pub(in crate::fs) async fn patch(
+    lower: &dyn Mount,
+    edits: &Edits,
+    wanted: impl Fn(&Path) -> bool,
+) -> FsResult<String> {
+    let mut moves = moves(edits);
+    moves.retain(|from, moved| wanted(from) && wanted(moved.to));
     let mut patch = String::new();
-    for (path, versions) in edits {
+    for (path, versions) in edits.iter().filter(|(path, _)| wanted(path)) {
         tokio::task::consume_budget().await;
         let Some(edit) = versions.latest() else { continue };
         if let Some(flaw) = versions.flaw() {

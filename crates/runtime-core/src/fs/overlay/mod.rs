@@ -20,6 +20,7 @@ mod tree;
 mod view;
 
 use std::fmt;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use author::{Author, Call, Identity, RunningCall};
@@ -92,11 +93,23 @@ impl Overlay {
     ///
     /// If the tree below cannot be read, or a file above 256 MiB was moved over another.
     pub async fn diff(&self) -> FsResult<String> {
+        self.diff_of(|_| true).await
+    }
+
+    /// The part of the [patch](Self::diff) for the paths, inside the mount, that are `wanted`.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::diff`].
+    pub async fn diff_of(
+        &self,
+        wanted: impl Fn(&Path) -> bool + Send + Sync + 'static,
+    ) -> FsResult<String> {
         let layer = self.layer.clone();
         let edits =
             run_to_end(async move { layer.caught_up(usize::MAX).await.edits.clone() }).await;
         let lower = self.layer.lower.clone();
-        run_while_awaited(async move { changes::patch(&*lower, &edits).await }).await
+        run_while_awaited(async move { changes::patch(&*lower, &edits, wanted).await }).await
     }
 
     /// Applies this overlay's changes as [`Workspace::commit`](crate::Workspace::commit) does

@@ -9,6 +9,7 @@ use super::seen::Provenance;
 use super::tree::{ENTRY_BYTES, Tree};
 use super::view::{View, check_removable};
 use crate::fs::changes::absent_as_none;
+use crate::fs::mount::is_real_move;
 use crate::fs::{Errno, FileKind, FsResult};
 use crate::offload::run_to_end;
 
@@ -20,12 +21,8 @@ pub(super) async fn rename(view: &View, from: &Path, to: &Path) -> FsResult<()> 
     let mut tree = view.layer.tree.clone().lock_owned().await;
     from.parent().ok_or(Errno::EBUSY)?;
     let moved = tree.find(from).await?.metadata;
-    if from == to {
+    if !is_real_move(from, to)? {
         return Ok(());
-    } else if to.starts_with(from) {
-        return Err(Errno::EINVAL);
-    } else if from.starts_with(to) {
-        return Err(Errno::ENOTEMPTY);
     }
     match absent_as_none(tree.find(to).await)? {
         Some(replaced) => check_removable(&tree, to, &replaced.metadata, moved.is_dir()).await?,

@@ -95,7 +95,7 @@ impl ChangeSet {
             for mount in load(&mut Log::open(files, false)?, true)? {
                 // Most of a patch needs nothing of the folder, which may be gone.
                 let lower = mount.open().unwrap_or_else(|_| Arc::new(MemoryMount::new()));
-                let patch = changes::patch(&*lower, &mount.edits).await;
+                let patch = changes::patch(&*lower, &mount.edits, |_| true).await;
                 patches.push(patch.map_err(|errno| io_error(mount.label())(errno.into()))?);
             }
             Ok(patches)

@@ -1,6 +1,6 @@
 //! The Markdown fence that models put round code.
 
-use runpen::detect::{self, Syntax};
+use runtime_core::detect::{self, Syntax};
 
 /// The code inside a fence that encloses all of it, and the language that the fence names.
 pub(super) fn strip(text: &str) -> (&str, Option<Syntax>) {

@@ -3,10 +3,8 @@
 use std::io::{self, BufWriter, Write};
 use std::time::{Duration, Instant};
 
-use runpen::engine::{ValueBudget, offload};
-use runpen::{Limit, Limits, Outcome, RunResult, Value};
-
-use crate::flags::FLAGS;
+use runtime_core::engine::{ValueBudget, offload};
+use runtime_core::{Limit, Limits, Outcome, RunResult, Value, Wording};
 
 /// A value that counts as less takes a few milliseconds at most, even as one long integer.
 const MAX_INLINE_BYTES: u64 = 16 << 10;
@@ -14,24 +12,25 @@ const MAX_INLINE_BYTES: u64 = 16 << 10;
 const MIN_TIME: Duration = Duration::from_millis(250);
 
 /// When a conversion must give up.
-#[derive(Clone, Copy)]
-pub(crate) struct Deadline(Option<Instant>);
+#[derive(Debug, Clone, Copy)]
+pub struct Deadline(Option<Instant>);
 
 /// What `convert` makes of `value`. If it runs out of time, `result` becomes a timeout.
-pub(crate) async fn render<T: Send + 'static>(
+pub async fn render<T: Send + 'static>(
     value: Option<Value>,
     result: &mut RunResult,
     limits: Limits,
+    wording: Wording,
     convert: impl FnOnce(&Value, Deadline) -> io::Result<T> + Send + 'static,
 ) -> Option<T> {
     let value = value?;
     let time = limits.timeout.saturating_sub(result.duration).max(MIN_TIME);
-    let deadline = Deadline(Instant::now().checked_add(time));
+    let deadline = Deadline::after(time);
     let is_small = ValueBudget::new(&limits.value_bytes(MAX_INLINE_BYTES)).value(&value).is_ok();
     let work = move || convert(&value, deadline);
     let rendered = if is_small { work() } else { offload(work).await };
     if rendered.is_err() {
-        let limit = FLAGS.apply(Limit::Timeout(limits.timeout).to_string());
+        let limit = wording.apply(Limit::Timeout(limits.timeout).to_string());
         result
             .stderr
             .extend(format!("runpen: the value took too long to print; {limit}\n").bytes());
@@ -42,24 +41,19 @@ pub(crate) async fn render<T: Send + 'static>(
 }
 
 impl Deadline {
-    /// Runs `produce` on a writer that passes on to `out`, and fails once the time is up.
-    pub(crate) fn write(
-        self,
-        out: &mut dyn Write,
-        produce: impl FnOnce(&mut BufWriter<Timed<'_>>) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let mut writer = BufWriter::new(Timed { out, deadline: self });
-        produce(&mut writer)?;
-        writer.flush()
+    pub(crate) fn after(time: Duration) -> Self {
+        Self(Instant::now().checked_add(time))
     }
 
-    /// Writes `value` as JSON.
+    /// Writes `value` as JSON, and fails once the time is up.
     pub(crate) fn write_json(self, out: &mut dyn Write, value: &Value) -> io::Result<()> {
-        self.write(out, |out| Ok(serde_json::to_writer(out, value)?))
+        let mut writer = BufWriter::with_capacity(1000, Timed { out, deadline: self });
+        serde_json::to_writer(&mut writer, value)?;
+        writer.flush()
     }
 }
 
-pub(crate) struct Timed<'w> {
+struct Timed<'w> {
     out: &'w mut dyn Write,
     deadline: Deadline,
 }
@@ -78,10 +72,11 @@ impl Write for Timed<'_> {
 }
 
 /// The whole value as JSON.
-pub(crate) fn as_json(
-    value: &Value,
-    deadline: Deadline,
-) -> io::Result<Box<serde_json::value::RawValue>> {
+///
+/// # Errors
+///
+/// Once the time is up.
+pub fn as_json(value: &Value, deadline: Deadline) -> io::Result<Box<serde_json::value::RawValue>> {
     let mut json = Vec::new();
     deadline.write_json(&mut json, value)?;
     Ok(serde_json::value::RawValue::from_string(

@@ -1,0 +1,32 @@
+//! What this repository's front ends share with the agent layer. It is no promise to others.
+
+mod render;
+mod report;
+
+use std::path::Path;
+
+pub use render::{Deadline, as_json, render};
+pub use report::{ChangeEntry, Report};
+use runtime_core::Workspace;
+use runtime_core::fs::Overlay;
+
+/// The workspace's overlays, with their guest paths.
+pub fn overlays(workspace: &Workspace) -> impl Iterator<Item = (&Path, &Overlay)> {
+    workspace.mounts().iter().filter_map(|point| Some((&*point.path, point.overlay()?)))
+}
+
+/// With several overlays, a comment names the mount that each patch's paths are in.
+pub fn join_patches(mut patches: Vec<(&Path, String)>) -> String {
+    if patches.len() == 1 {
+        return patches.remove(0).1;
+    }
+    patches.retain(|(_, patch)| !patch.is_empty());
+    patches.into_iter().flat_map(|(mount, patch)| [format!("# in {mount:?}\n"), patch]).collect()
+}
+
+/// Whether a call failed for want of a file, in a workspace that has no mount.
+pub fn missed_a_mount(workspace: &Workspace, exit_code: i32, stderr: &str) -> bool {
+    exit_code != 0
+        && workspace.mounts().is_empty()
+        && ["No such file or directory", "ENOENT"].iter().any(|sign| stderr.contains(sign))
+}
