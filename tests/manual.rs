@@ -9,6 +9,10 @@ struct Readme;
 struct AddingAnEngine;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/agents.md")]
+struct Agents;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct Library;
 

@@ -20,7 +20,7 @@ async fn hostile_text_adds_nothing_to_a_stub() {
             EvalArgs::new(kinds).input("stub", workspace.tool_stubs(Language::Python)),
         )
         .await;
-    assert_eq!(parsed.unwrap().value, Some("ImportFrom ClassDef FunctionDef ClassDef".into()));
+    assert_eq!(parsed.unwrap().value, Some("ImportFrom ClassDef AnnAssign FunctionDef".into()));
 
     // Declarations alone compile to nothing, so anything that escaped would run or fail to parse.
     if workspace.runtime_for_language(Language::JavaScript).is_some() {

@@ -48,7 +48,7 @@ const ENTRIES: &[(&str, &str, &str)] = &[
     (
         "crates/runpen/src/engines.rs",
         "\n];",
-        r#"    engine!("sample", Python, Workspace, "sample, in a worker", engine_sample::runtime()),"#,
+        r#"    engine!("sample", Python, Workspace, "sample, in a worker", "sample.", engine_sample::runtime()),"#,
     ),
 ];
 

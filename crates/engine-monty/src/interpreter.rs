@@ -25,6 +25,7 @@ pub struct Monty {
     env: Env,
     /// What the next step of a console binds to `_`. Only plain data can be given back to Monty.
     last_shown: Option<MontyObject>,
+    has_tool_error: bool,
     /// Each source that Monty has been given, in order.
     origins: Vec<Origin>,
 }
@@ -133,6 +134,12 @@ impl Monty {
         let mut repl =
             self.repl.take().unwrap_or_else(|| MontyRepl::new(&file, tracker(), options));
         *repl.tracker_mut() = tracker();
+        // An exception class cannot be passed in from outside.
+        if !self.has_tool_error && text.contains("ToolError") {
+            self.has_tool_error = true;
+            self.origins.push(Origin { file: "<runpen>".into(), original: None });
+            repl = Step::new(&self.env).run(repl, "ToolError = RuntimeError", Vec::new()).0;
+        }
         let rewritten = prepared.code.strip_prefix(&text).is_none();
         self.origins.push(Origin { file, original: rewritten.then_some(text) });
 

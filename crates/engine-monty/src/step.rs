@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use monty::{MontyRepl, ReplProgress, ReplStartError};
 use monty_types::{
-    ExcType, ExtFunctionResult, MontyDate, MontyDateTime, MontyException, MontyObject, MontyType,
+    ExcType, ExtFunctionResult, MontyDate, MontyDateTime, MontyException, MontyObject,
     NameLookupResult, OsFunctionCall, PrintWriter, PrintWriterCallback,
 };
 use runtime_core::fs::Handle;
@@ -107,7 +107,6 @@ impl<'a> Step<'a> {
 fn global(name: &str) -> NameLookupResult {
     match name {
         "tools" | tools::GLOBAL => tools::module().into(),
-        "ToolError" => MontyObject::Type(MontyType::Exception(ExcType::RuntimeError)).into(),
         "argv" => MontyObject::List(vec![MontyObject::String(String::new())]).into(),
         "stdin" if HOST.has_stdin() != Ok(true) => MontyObject::None.into(),
         "stdin" => match HOST.read_to_end(Handle::STDIN) {

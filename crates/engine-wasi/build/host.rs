@@ -141,7 +141,7 @@ impl BootSyscalls for BuildHost {
             S::Call => return Ok(1),
             S::Take => put(memory, a, b"N"),
             S::Close | S::CloseDir | S::ReadDir | S::Control | S::IsTerminal | S::Time => {}
-            S::SetZone | S::SqliteCause => {}
+            S::SetZone | S::SqliteCause | S::HasWriters => {}
             _ => bail!("the interpreter used {call:?} while it booted"),
         }
         Ok(0)

@@ -122,6 +122,7 @@ def boot() -> None:
     time_zone.install(vars(sys).pop("set_zone"))
     for_value = functools.partial(driver.execute.compile_source, flags=engine.KEEP_LAST_VALUE)
     vars(driver.evaluate).update(_compile=for_value)
+    vars(driver.shutdown).update(has_writers=vars(sys).pop("has_writers"))
     warm_library()
     driver.boot((*driver.COMMON_MODULES, "sqlite3", "zoneinfo"))
     sys.meta_path.remove(BuildFiles)

@@ -1,7 +1,7 @@
 ;; The C that this engine would write, had it a C compiler for WebAssembly: the way from Python to
 ;; the host, and the few library functions that differ here. The linker resolves the imports.
 (module
-  (@dylink.0 (mem-info (memory 160 4)))
+  (@dylink.0 (mem-info (memory 192 4)))
   (import "env" "memory" (memory 0))
   (import "env" "__memory_base" (global $data i32))
   (import "GOT.mem" "errno" (global $errno i32))
@@ -11,12 +11,14 @@
   (import "GOT.func" "python_write" (global $python_write i32))
   (import "GOT.func" "python_set_zone" (global $python_set_zone i32))
   (import "GOT.func" "python_cpu_time" (global $python_cpu_time i32))
+  (import "GOT.func" "python_has_writers" (global $python_has_writers i32))
   (import "GOT.mem" "PyExc_ValueError" (global $value_error i32))
   (import "env" "runpen_call" (func $host_call (param i32 i32) (result i32)))
   (import "env" "runpen_take" (func $host_take (param i32)))
   (import "env" "runpen_linux_errno" (func $linux_errno (param i32) (result i32)))
   (import "env" "runpen_set_zone" (func $host_set_zone (param i32) (result i32)))
   (import "env" "runpen_cpu_time" (func $host_cpu_time (result i64)))
+  (import "env" "runpen_has_writers" (func $host_has_writers (result i32)))
   (import "env" "malloc" (func $malloc (param i32) (result i32)))
   (import "env" "calloc" (func $calloc (param i32 i32) (result i32)))
   (import "env" "free" (func $free (param i32)))
@@ -55,10 +57,11 @@
 
   ;; The data: a PyMethodDef at 0, the entry point at 16, the function that raises the host's
   ;; failures at 20, an empty environment at 24, a length at 28, this text at 32, a second
-  ;; PyMethodDef at 64 with its name at 80, and the real `sys.stdout.write` at 88. Two more
-  ;; are at 96 and 128, each followed by its name.
+  ;; PyMethodDef at 64 with its name at 80, and the real `sys.stdout.write` at 88. Three more
+  ;; are at 96, 128 and 160, each followed by its name.
   (data (offset (i32.add (global.get $data) (i32.const 112))) "set_zone\00")
   (data (offset (i32.add (global.get $data) (i32.const 144))) "cpu_time\00")
+  (data (offset (i32.add (global.get $data) (i32.const 176))) "has_writers\00")
   (data (offset (i32.add (global.get $data) (i32.const 80))) "write\00")
   (data (offset (i32.add (global.get $data) (i32.const 32))) "there is no dynamic linking\00")
 
@@ -105,6 +108,9 @@
 
   ;; `cpu_time()`, in nanoseconds.
   (func (export "python_cpu_time") (param i32 i32) (result i32) (call $new_long (call $host_cpu_time)))
+
+  ;; `has_writers()`. Every job ends by asking, so it is spared the encoding of `call`.
+  (func (export "python_has_writers") (param i32 i32) (result i32) (call $new_int (call $host_has_writers)))
 
   ;; Does one job. Returns 0 if an exception escaped the driver.
   (func (export "runpen_execute") (result i32)
@@ -154,7 +160,9 @@
     (i32.or (call $define (i32.const 96) (i32.add (global.get $data) (i32.const 112))
       (global.get $python_set_zone) (i32.const 8 (; METH_O ;))))
     (i32.or (call $define (i32.const 128) (i32.add (global.get $data) (i32.const 144))
-      (global.get $python_cpu_time) (i32.const 4 (; METH_NOARGS ;)))))
+      (global.get $python_cpu_time) (i32.const 4 (; METH_NOARGS ;))))
+    (i32.or (call $define (i32.const 160) (i32.add (global.get $data) (i32.const 176))
+      (global.get $python_has_writers) (i32.const 4 (; METH_NOARGS ;)))))
 
   ;; Takes what `boot.py` left under that name: three functions, and a list of objects to make immortal.
   ;; Then makes room on the heap.

@@ -31,6 +31,7 @@ syscalls! {
     SqliteCause = "runpen_sqlite_cause", SqliteConvertTime = "runpen_convert_time",
     SetZone = "runpen_set_zone", LocalTime = "localtime_r", UniversalTime = "gmtime_r",
     MakeTime = "mktime", FormatTime = "wcsftime", CpuTime = "runpen_cpu_time",
+    HasWriters = "runpen_has_writers",
     Open = "open", OpenNoMode = "__wasilibc_open_nomode", OpenAt = "openat", Close = "close",
     Read = "read", Write = "write", ReadAt = "pread", WriteAt = "pwrite",
     Seek = "lseek", Tell = "__wasilibc_tell", Sync = "fsync" | "fdatasync",

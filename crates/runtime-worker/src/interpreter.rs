@@ -36,6 +36,10 @@ pub trait Interpreter: Sized + 'static {
     /// just ends. A panic is a crash, and an allocation that aborts is "out of memory".
     fn execute(&mut self, job: Job) -> Reply;
 
+    /// Runs once a job's reply is sent, in a worker that goes on: the place for clean-up that the
+    /// caller need not wait for. It must not call the host.
+    fn after_reply(&mut self) {}
+
     /// Runs **in a signal handler** when [`host::is_interrupted`](crate::host::is_interrupted)
     /// turns true, for an interpreter that cannot poll that. It may only store to atomics.
     fn on_interrupt() {}

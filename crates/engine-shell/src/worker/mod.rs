@@ -63,6 +63,8 @@ static CANCEL: Mutex<Option<Arc<AtomicBool>>> = Mutex::new(None);
 pub(crate) struct Shell {
     executor: Option<Runtime>,
     session: Option<Session>,
+    /// The last job's shell. Freeing it takes about as long as running a short line.
+    spent: Option<Bash>,
 }
 
 struct Session {
@@ -108,10 +110,16 @@ impl Interpreter for Shell {
             return Reply::Crashed("the shell could not start".into());
         };
         match job {
-            Job::Run(job) => executor.block_on(run(job, &setting)),
-            Job::Eval(job) => executor.block_on(eval(job, &setting, &mut self.session)),
+            Job::Run(job) => executor.block_on(run(job, &setting, &mut self.spent)),
+            Job::Eval(job) => {
+                executor.block_on(eval(job, &setting, &mut self.session, &mut self.spent))
+            }
             Job::Finish => Reply::Value(None),
         }
+    }
+
+    fn after_reply(&mut self) {
+        self.spent = None;
     }
 
     fn on_interrupt() {
@@ -157,7 +165,7 @@ impl Setting {
     }
 }
 
-async fn run(job: RunJob, setting: &Setting) -> Reply {
+async fn run(job: RunJob, setting: &Setting, spent: &mut Option<Bash>) -> Reply {
     let source = match job.source {
         Source::Code(code) | Source::Module(code) => Ok(code),
         Source::Script(content) | Source::File { content, .. } => String::from_utf8(content),
@@ -166,18 +174,23 @@ async fn run(job: RunJob, setting: &Setting) -> Reply {
     let Ok(source) = source else {
         return failed(FailureKind::Syntax, &format!("{name}: the script is not UTF-8 text"));
     };
-    let mut bash = setting.new_shell(&job.env);
+    let bash = spent.insert(setting.new_shell(&job.env));
     let source = as_typed(&source);
     let options = setting.options_for(&source).arg0(name).positional(job.args);
     if setting.governed {
-        variables::declare_exported(&bash);
+        variables::declare_exported(bash);
     }
-    execute(&mut bash, &source, &setting.captures, options)
+    execute(bash, &source, &setting.captures, options)
         .await
         .map_or_else(|reply| reply, Reply::Exited)
 }
 
-async fn eval(job: EvalJob, setting: &Setting, kept: &mut Option<Session>) -> Reply {
+async fn eval(
+    job: EvalJob,
+    setting: &Setting,
+    kept: &mut Option<Session>,
+    spent: &mut Option<Bash>,
+) -> Reply {
     let source = as_typed(&job.code);
     match Parser::new(&source).parse() {
         Err(error) if job.session && is_unfinished(&error.to_string()) => {
@@ -220,6 +233,8 @@ async fn eval(job: EvalJob, setting: &Setting, kept: &mut Option<Session>) -> Re
         umask::settle(&session.bash, &source);
         before.inspect(|before| variables::undo_denied(&mut session.bash, before));
         *kept = Some(session);
+    } else {
+        *spent = Some(session.bash);
     }
     match ended {
         Ok(0) => Reply::Value(None),

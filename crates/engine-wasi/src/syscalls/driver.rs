@@ -34,7 +34,8 @@ impl Call<'_> {
             marshal::encode(&value, &mut encoded);
             encoded
         };
-        self.process.exchange.answer = if is_large { offload(encode).await } else { encode() };
+        self.process.exchange.answer =
+            if is_large { Box::pin(offload(encode)).await } else { encode() };
         Ok(self.process.exchange.answer.len() as i64 * sign)
     }
 
@@ -71,9 +72,8 @@ impl Call<'_> {
                 Ok(Value::Null)
             }
             op => {
-                match interruptibly(self.host, self.process.interrupted, self.host.serve(op, args))
-                    .await
-                {
+                let served = Box::pin(self.host.serve(op, args));
+                match interruptibly(self.host, self.process.interrupted, served).await {
                     Ok(Ok(value)) => Ok(value),
                     Ok(Err(CallError::Os(errno))) => Err(os(errno.code(), errno.message())),
                     Ok(Err(CallError::Tool(error))) => {
@@ -99,5 +99,5 @@ async fn decode(request: &[u8], budget: ValueBudget) -> Result<Vec<Value>, Decod
         copy.extend_from_slice(piece);
         tokio::task::yield_now().await;
     }
-    offload(move || marshal::decode_message(&copy, &budget)).await
+    Box::pin(offload(move || marshal::decode_message(&copy, &budget))).await
 }

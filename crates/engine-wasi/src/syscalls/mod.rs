@@ -117,7 +117,7 @@ pub(crate) async fn serve(
             let answer = match syscall {
                 // Every system call copies the largest future that is not boxed.
                 S::Read | S::Write => cpu.during(pin!(call.transfer(syscall, args))).await,
-                S::Call => cpu.during(Box::pin(call.request(args)).as_mut()).await,
+                S::Call => cpu.during(pin!(call.request(args))).await,
                 _ => cpu.during(Box::pin(call.answer(syscall, args)).as_mut()).await,
             };
             call.process.cpu = cpu;
@@ -152,6 +152,7 @@ impl Call<'_> {
             S::CloseDir => self.process.listings.close(a),
             S::Clock | S::ClockResolution | S::Time | S::TimeOfDay => self.clock(syscall, args),
             S::CpuTime => Ok(self.process.cpu.read().as_nanos() as i64),
+            S::HasWriters => Ok(self.host.files().has_open_writers().into()),
             S::SetZone | S::LocalTime | S::UniversalTime | S::MakeTime | S::SqliteConvertTime => {
                 self.convert_time(syscall, args)
             }

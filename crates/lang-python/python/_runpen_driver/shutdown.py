@@ -12,10 +12,15 @@ import _runpen
 LAYERS = (TextIOWrapper, BufferedWriter, BufferedRandom)
 
 
+def has_writers() -> bool:
+    """Whether the guest has a file open for writing. An engine may put a quicker one here."""
+    return bool(_runpen.call("has_writers"))
+
+
 def flush() -> None:
     """Writes out what files have buffered, and leaves them open."""
     _flush_streams()
-    if _runpen.call("has_writers"):
+    if has_writers():
         for file in sorted(_files(gc.get_referrers(*LAYERS)), key=_depth):
             _attempt(file, "flush")
 
@@ -28,10 +33,10 @@ def finish() -> None:
         atexit._run_exitfuncs()
         _flush_streams()
         # The collector could close a file before the buffer above it, so these are held back.
-        files = _files(gc.get_objects()) if _runpen.call("has_writers") else []
+        files = _files(gc.get_objects()) if has_writers() else []
         sys.modules.pop("__main__", None)
         gc.collect()
-        if files or _runpen.call("has_writers"):
+        if files or has_writers():
             standard = (sys.__stdout__, sys.__stderr__)
             held = {id(layer) for stream in standard if stream for layer in _layers(stream)}
             for file in sorted(_files(gc.get_objects()), key=_depth):

@@ -63,7 +63,7 @@ def _furnish(module: ModuleType, prefix: str, make: Make) -> None:
         return list(dict.fromkeys(path.removeprefix(prefix).partition(".")[0] for path in paths))
 
     def public() -> "list[str]":
-        return [*members(), *(name for name in ("aio", "ToolError") if name in vars(module))]
+        return [*members(), "aio"] if module is _root else members()
 
     def look_up(name: str) -> Any:
         if name == "__all__":

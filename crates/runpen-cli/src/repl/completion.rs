@@ -63,7 +63,7 @@ impl Names {
                 object.unwrap_or("globalThis")
             ),
             // In a subshell, and with the status as it was, so that `$?` is the user's.
-            (Language::Shell, _) => format!("(status=$?; ls -Ap -- '{owner}.'; exit $status)"),
+            (Language::Shell, _) => format!("(status=$?; ls -AF -- '{owner}.'; exit $status)"),
         };
         let result =
             self.workspace.eval(self.language, EvalArgs::new(code).session(SESSION)).await.ok()?;
@@ -71,7 +71,11 @@ impl Names {
             Some(names) => {
                 names.as_list()?.iter().filter_map(Value::as_str).map(String::from).collect()
             }
-            None => result.stdout_text().lines().map(String::from).collect(),
+            None => result
+                .stdout_text()
+                .lines()
+                .map(|name| name.trim_end_matches(['*', '@', '|']).into())
+                .collect(),
         })
     }
 }

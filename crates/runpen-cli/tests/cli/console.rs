@@ -16,6 +16,24 @@ fn lines_from_a_pipe() {
 }
 
 #[test]
+fn values_look_as_in_each_language_and_code_can_read_a_line() {
+    let python = "(1, 'a'), {2: {3}}\nNone\n_[0]\n";
+    let shown = "((1, 'a'), {2: {3}})\n(1, 'a')\n";
+    let javascript = "({ a: 'b', m: new Map() })\n_.a\n";
+    for (engine, language, lines, wanted) in [
+        ("wasi", "python", python, shown),
+        ("subprocess", "python", python, shown),
+        ("wasi", "python", "a = input('? ')\nAda\na + input()\n!\n", "? 'Ada!'\n"),
+        ("subprocess", "python", "a = input('? ')\nAda\na + input()\n!\n", "? 'Ada!'\n"),
+        ("boa", "javascript", javascript, "{ a: 'b', m: Map(0) {} }\n'b'\n"),
+        ("subprocess", "javascript", javascript, "{ a: 'b', m: Map(0) {} }\n'b'\n"),
+    ] {
+        let line = format!("repl --engine {engine} --lang {language}");
+        assert_eq!(Home::new().run_with_input(&line, lines).ok(), wanted, "{engine}");
+    }
+}
+
+#[test]
 fn editing_history_and_ctrl_c_on_a_terminal() {
     let home = Home::new();
     let mut typist = Command::new("python3");

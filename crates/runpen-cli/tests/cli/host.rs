@@ -12,7 +12,10 @@ fn sessions_that_leak_files_fail_alone() {
     for session in 0..12 {
         let leak = "files = []\nwhile True: files.append(open('a.txt'))";
         let failed = client.step(&session.to_string(), leak);
-        assert!(failed["stderr"].as_str().unwrap().contains("ulimit -n"), "{failed}");
+        assert!(
+            failed["stderr"].as_str().unwrap().contains("limit of 1024 descriptors"),
+            "{failed}"
+        );
     }
     for (language, code) in
         [("python", "print(open('a.txt').read(), end='')"), ("bash", "cat a.txt")]

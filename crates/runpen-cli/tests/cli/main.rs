@@ -3,6 +3,7 @@
 mod changes;
 mod console;
 mod host;
+mod http;
 mod mcp;
 mod overlay;
 mod run;

@@ -38,11 +38,14 @@ impl Client {
         self.last_id
     }
 
+    pub(crate) fn next(&mut self) -> Value {
+        serde_json::from_str(&self.answers.next().unwrap().unwrap()).unwrap()
+    }
+
     /// The next line from the server must be this request's answer.
     pub(crate) fn ask(&mut self, method: &str, params: Value) -> Value {
         let id = self.send(method, params);
-        let mut answer: Value =
-            serde_json::from_str(&self.answers.next().unwrap().unwrap()).unwrap();
+        let mut answer = self.next();
         assert_eq!(answer["id"], id, "{answer}");
         answer["result"].take()
     }
@@ -73,7 +76,7 @@ fn the_description_comes_from_the_workspace() {
     let mut client = Client::start(&home, "--mount w:/data:rw --timeout 7s");
     let tools = client.ask("tools/list", json!({}))["tools"].take();
     assert_eq!(tools.as_array().unwrap().len(), 1);
-    for part in ["python", "/data: read-write", "7s", "50000 characters"] {
+    for part in ["python", "/data: read-write", "7s"] {
         assert!(tools[0]["description"].as_str().unwrap().contains(part), "{part}");
     }
     assert!(!tools.to_string().contains(home.path().to_str().unwrap()));
@@ -86,7 +89,7 @@ fn failures_are_results_and_output_cannot_break_the_protocol() {
     let mut client = Client::start(&home, "--timeout 1s");
     let fenced =
         client.run(json!({"code": "```python\nprint('{\"id\": 2, \"result\": {}}')\n6 * 7\n```"}));
-    assert_eq!(text(&fenced), "stdout:\n{\"id\": 2, \"result\": {}}\n\nvalue: 42");
+    assert_eq!(text(&fenced), "value: 42\n\nstdout:\n{\"id\": 2, \"result\": {}}");
     assert_eq!(
         (&fenced["structuredContent"]["value"], &fenced["isError"]),
         (&json!(42), &json!(false))
@@ -95,7 +98,7 @@ fn failures_are_results_and_output_cannot_break_the_protocol() {
     for (arguments, exit_code, cause) in [
         (json!({"code": "1 / 0"}), 1, "ZeroDivisionError"),
         (json!({"code": "input()", "language": "python"}), 1, "EOFError"),
-        (json!({"code": "print(1"}), 1, "incomplete"),
+        (json!({"code": "print(1", "session": "s"}), 1, "incomplete"),
         (json!({"code": "while True: pass"}), 124, "time limit is 1s"),
         (json!({"code": "1", "language": "cobol"}), 2, "cobol"),
         (json!({}), 2, "code"),
@@ -109,12 +112,12 @@ fn failures_are_results_and_output_cannot_break_the_protocol() {
         );
     }
     let huge = client.run(json!({"code": "list(range(10**6))"}));
-    assert!(huge["structuredContent"]["truncated"] == true && huge.to_string().len() < 150_000);
+    assert!(huge["structuredContent"]["truncated"] == true && huge.to_string().len() <= 40_000);
     let long = client.run(json!({"code": "print('x' * 10**6, 'end'); 'y' * 10**6"}));
     assert!(
         long["structuredContent"]["truncated"] == true
             && text(&long).contains(" end")
-            && text(&long).len() < 101_000
+            && long.to_string().len() <= 40_000
     );
     client.end();
 }
@@ -142,7 +145,7 @@ fn a_session_that_was_reset_says_so() {
         client.step(session, "x = 1");
     }
     assert_eq!(client.step("c", "x")["value"], 1);
-    assert!(client.step("a", "x")["stderr"].as_str().unwrap().contains("--max-sessions"));
+    assert!(client.step("a", "x")["notes"].to_string().contains("at most 2 sessions"));
     let reset = client.run(json!({"code": "x", "session": "c", "reset": true}));
     assert!(text(&reset).contains("NameError") && text(&reset).contains("was reset"));
     client.end();
@@ -150,7 +153,7 @@ fn a_session_that_was_reset_says_so() {
     let mut client = Client::start(&home, "--session-idle 50ms");
     client.step("a", "x = 1");
     client.run(json!({"code": "import time; time.sleep(0.5)"}));
-    assert!(client.step("a", "x")["stderr"].as_str().unwrap().contains("--session-idle"));
+    assert!(client.step("a", "x")["notes"].to_string().contains("50ms of idleness"));
     client.end();
 }
 
@@ -168,8 +171,8 @@ fn images_that_a_call_wrote_come_back() {
         json!({"type": "image", "data": "iVBORw0KGgo=", "mimeType": "image/png"})
     );
     assert!(
-        content[3]["text"].as_str().unwrap().contains("big.jpg is too large")
-            && content[4].is_null()
+        content[0]["text"].as_str().unwrap().contains("big.jpg is too large")
+            && content[3].is_null()
     );
     assert!(client.run(json!({"code": "1", "session": "s"}))["content"][1].is_null());
     client.end();

@@ -8,11 +8,11 @@ import sys
 UP, LEFT, CTRL_C, CTRL_D = "\x1b[A", "\x1b[D", "\x03", "\x04"
 
 
-def converse(*turns):
+def converse(*turns, language="python", prompt=">>> "):
     child, terminal = pty.fork()
     if child == 0:
-        os.execv(sys.argv[1], [sys.argv[1], "repl"])
-    for keys, *expected in [("", ">>> "), *turns]:
+        os.execv(sys.argv[1], [sys.argv[1], "repl", "--lang", language])
+    for keys, *expected in [("", prompt), *turns]:
         os.write(terminal, keys.encode())
         screen = b""
         for part in expected:
@@ -32,6 +32,19 @@ converse(
     (CTRL_C, "KeyboardInterrupt", ">>> "),
     (f"half a line{CTRL_C}", "\n", ">>> "),
     ("x * 1000\r", "22000", ">>> "),
+    ("longer_name = input('who' + '?')\r", "who?"),
+    ("ada\r", ">>> "),
+    ("longer_n\t", "ame"),
+    (".upp\t", "er"),
+    ("()\r", "'ADA'", ">>> "),
     ("6 * 7\r", "42", ">>> "),
 )
 converse((f"{UP}\r", "42", ">>> "))
+converse(("JSON.stri\t", "ngify"), ("(6 * 7)\r", "'42'", "> "), language="js", prompt="> ")
+converse(
+    ("echo found > /tmp/notes.txt\r", "\n", "$ "),
+    ("cat /tmp/no\t", "tes.txt"),
+    ("\r", "found", "$ "),
+    language="bash",
+    prompt="$ ",
+)

@@ -1,6 +1,7 @@
 //! One client's requests, translated to and from its agent.
 
 use std::borrow::Cow;
+use std::io::Write;
 use std::sync::{Arc, OnceLock};
 
 use rmcp::model::{
@@ -184,7 +185,11 @@ fn tool(ToolDefinition { name, description, input_schema, effects, .. }: ToolDef
 }
 
 /// A failure is a result too, so that the model sees it and can correct the call.
-fn result(Reply { text, is_error, images, structured, .. }: Reply) -> CallToolResult {
+fn result(Reply { text, is_error, images, structured, save_error, .. }: Reply) -> CallToolResult {
+    if let Some(error) = save_error {
+        // Standard error is a server's log.
+        writeln!(std::io::stderr(), "runpen: cannot save the overlay's changes: {error}").ok();
+    }
     let mut content = vec![ContentBlock::text(text)];
     for (index, image) in images.iter().enumerate() {
         content.push(ContentBlock::text(format!("{}:", image.label(index))));

@@ -20,11 +20,13 @@ impl Wrapping {
     /// Also gives the schema of the real result.
     pub(super) fn of(schema: Option<Json>) -> (Self, Option<Json>) {
         let Some(mut schema) = schema else { return (Self::Unknown, None) };
-        // The wrapper is named after the function, and a class of the user's starts with a capital.
-        let is_wrapper =
-            |title: &str| title.ends_with("Output") && !title.starts_with(char::is_uppercase);
-        let is_marked = schema["x-fastmcp-wrap-result"] == true
-            || schema["title"].as_str().is_some_and(is_wrapper);
+        // The wrapper has no title, or the function's. A class of the user's starts with a capital,
+        // and other SDKs close their objects.
+        let is_marked = match schema["title"].as_str() {
+            _ if schema["x-fastmcp-wrap-result"] == true => true,
+            Some(title) => title.ends_with("Output") && !title.starts_with(char::is_uppercase),
+            None => schema.get("additionalProperties").or(schema.get("$schema")).is_none(),
+        };
         let only = schema["properties"].as_object().filter(|fields| is_marked && fields.len() == 1);
         let Some(Json::Object(mut inner)) = only.and_then(|fields| fields.get("result")).cloned()
         else {
@@ -202,6 +204,7 @@ mod tests {
         let with =
             |shown| json!({"content": [text(shown)], "structuredContent": {"result": false}});
         assert_eq!(value(with("false"), schema("is_okOutput")), false);
+        assert_eq!(value(with("false"), Some(json!({"properties": {"result": {}}}))), false);
         assert_eq!(value(with("false"), None), false);
         assert_eq!(value(with("no"), schema("CheckOutput")), json!({"result": false}));
         assert_eq!(value(with(r#"{"result": false}"#), None), json!({"result": false}));

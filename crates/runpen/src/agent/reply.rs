@@ -34,6 +34,8 @@ pub struct Reply {
     pub images: Vec<Image>,
     /// The same as an object, from an agent that is [structured](super::Agent::structured).
     pub structured: Option<Json>,
+    /// For you and not the model: [why](RunResult::save_error) the overlays' changes are not saved.
+    pub save_error: Option<String>,
 }
 
 impl Reply {
@@ -53,7 +55,7 @@ impl Reply {
     }
 
     pub(super) fn plain(text: String) -> Self {
-        Self { text, is_error: false, images: Vec::new(), structured: None }
+        Self { text, is_error: false, images: Vec::new(), structured: None, save_error: None }
     }
 
     /// For a request that could not be run. Its structured form has the keys of any other.
@@ -222,7 +224,14 @@ impl<'r> Draft<'r> {
         }
         let text = self.text(&parts, &notes, shares);
         let structured = is_structured.then(|| self.object(parts, notes, shares));
-        Reply { text, is_error: !self.result.success(), images: self.images, structured }
+        let save_error = self.result.save_error.clone();
+        Reply {
+            text,
+            is_error: !self.result.success(),
+            images: self.images,
+            structured,
+            save_error,
+        }
     }
 
     fn text(

@@ -181,7 +181,7 @@ impl Files {
     }
 
     /// Whether this guest has a file open for writing, and so may have something to flush.
-    pub(crate) fn has_open_writers(&self) -> bool {
+    pub fn has_open_writers(&self) -> bool {
         self.scope.handles().of(self.id).any(|(_, open)| open.options.write)
     }
 

@@ -184,7 +184,7 @@ impl Host {
         self.performer().close(handle).await
     }
 
-    /// Whether a session's call has been asked to stop. An interruptible guest that then ends its
+    /// Whether a session's call, or one for a reader, has been asked to stop. An interruptible guest that then ends its
     /// job within a moment keeps its state.
     pub fn is_interrupted(&self) -> bool {
         self.is_interrupted.load(Relaxed)

@@ -16,9 +16,9 @@ use super::{Engine, EvalJob, Guest, Host, Job, Reply};
 use crate::fs::{Files, Resolver};
 use crate::panics::{catch_panic, drop_quietly};
 use crate::{
-    CallContext, CallOptions, Capabilities, Dispatch, Error, EvalArgs, EvalError, EvalResult,
-    Evaluator, Language, LanguageRuntime, Limits, LineExecutor, Outcome, Reach, Result, RunArgs,
-    RunResult, Runtime, Scope, SessionId, Stages, Stdin,
+    CallContext, CallOptions, Capabilities, Dispatch, Error, EvalArgs, EvalError, EvalMode,
+    EvalResult, Evaluator, Language, LanguageRuntime, Limits, LineExecutor, Outcome, Reach, Result,
+    RunArgs, RunResult, Runtime, Scope, SessionId, Stages, Stdin,
 };
 
 /// A light handle on an engine's pool, for one workspace. It owns that workspace's sessions.
@@ -145,12 +145,21 @@ impl<E: Engine> EngineRuntime<E> {
         Ok(ending)
     }
 
+    fn gently(&self) -> Stopping {
+        if self.engine.descriptor().interruptible {
+            Stopping::InterruptFirst
+        } else {
+            Stopping::AtOnce
+        }
+    }
+
     /// One job on a guest of its own.
     async fn once<F>(
         &self,
         options: &CallOptions,
         limits: Limits,
         stdin: Stdin,
+        stopping: Stopping,
         prepare: impl FnOnce(Arc<Host>) -> F,
     ) -> Result<Concluded>
     where
@@ -167,8 +176,7 @@ impl<E: Engine> EngineRuntime<E> {
             prepare::enter(host.files(), options.cwd.as_deref()).await?;
             prepare(host.clone()).await
         };
-        let ending =
-            self.work(&mut None, &host, &mut supervisor, Stopping::AtOnce, prepare).await?;
+        let ending = self.work(&mut None, &host, &mut supervisor, stopping, prepare).await?;
         Ok(ending.conclude(self.engine.descriptor(), &host, supervisor).await)
     }
 
@@ -217,8 +225,7 @@ impl<E: Engine> EngineRuntime<E> {
 
         let host = Host::new(self.language(), live.files.clone(), limits, stdin, options);
         let mut supervisor = Supervisor::start(&host, options.cancel.as_ref());
-        let stopping =
-            if engine.interruptible { Stopping::InterruptFirst } else { Stopping::AtOnce };
+        let stopping = self.gently();
         session.expected_alive = true;
         let prepare = async { Ok(Prepared::Job(Job::Eval(job))) };
         let ending = self.work(&mut live.guest, &host, &mut supervisor, stopping, prepare).await;
@@ -323,7 +330,7 @@ impl<E: Engine> LanguageRuntime for EngineRuntime<E> {
         let options = args.options.clone();
         let stdin = args.stdin.clone();
         let prepare = |host: Arc<Host>| async move { prepare::run_job(engine, args, &host).await };
-        Ok(self.once(&options, limits, stdin, prepare).await?.result.transcript)
+        Ok(self.once(&options, limits, stdin, Stopping::AtOnce, prepare).await?.result.transcript)
     }
 
     fn as_evaluator(&self) -> Option<&dyn Evaluator> {
@@ -354,7 +361,9 @@ impl<E: Engine> Evaluator for EngineRuntime<E> {
         }
         job.env = Some(options.env.clone());
         let prepare = |_| async { Ok(Prepared::Job(Job::Eval(job))) };
-        self.once(&options, limits, stdin, prepare).await?.outside_a_session()
+        // A reader learns from the traceback where the time went.
+        let stopping = if mode == EvalMode::Value { Stopping::AtOnce } else { self.gently() };
+        self.once(&options, limits, stdin, stopping, prepare).await?.outside_a_session()
     }
 
     async fn close_session(&self, id: &SessionId) {

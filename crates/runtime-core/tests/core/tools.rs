@@ -29,11 +29,12 @@ fn stubs_follow_the_schema() {
     for (language, wanted) in [
         (
             Language::Python,
-            "# Finds a user.\ndef get_user(*, id: int, tags: list[Literal[\"a\"] | None] = ...) -> Any: ...\n",
+            "Tag: TypeAlias = Literal[\"a\"] | None\n\
+             def get_user(*, id: int, tags: list[Tag] = ...) -> Any:\n    \"\"\"Finds a user.\"\"\"\n",
         ),
         (
             Language::JavaScript,
-            "  get_user: (args: { id: number; tags?: Array<\"a\" | null> }) => Promise<any>;\n",
+            "  get_user: (args: { id: number; tags?: Array<tools.Tag> }) => Promise<any>;\n",
         ),
     ] {
         assert!(
@@ -51,4 +52,41 @@ fn a_schema_that_refers_to_itself_gives_a_small_stub() {
     let workspace =
         Workspace::builder().tool(tool("t", json!({"properties": properties}))).build().unwrap();
     assert!(workspace.tool_stubs(Language::JavaScript).len() < 100_000);
+}
+
+#[test]
+fn stubs_type_references_unions_defaults_and_results() {
+    let tree = json!({"title": "Node", "type": "object", "required": ["next"], "properties": {
+        "next": {"anyOf": [{"$ref": "#/$defs/Node"}, {"type": "null"}]},
+    }});
+    let form = |kind, name: &str| json!({"properties": {"kind": {"const": kind}, name: {"type": "number"}}, "required": ["kind", name]});
+    let schema = json!({
+        "properties": {"limit": {"type": "integer", "default": 3}, "from": {"$ref": "#/$defs/Loop"}},
+        "oneOf": [form("circle", "radius"), form("square", "side")],
+        "$defs": {"Loop": {"anyOf": [{"$ref": "#/$defs/Loop"}, {"type": "string"}]}},
+    });
+    let result =
+        json!({"type": "array", "items": {"$ref": "#/$defs/Node"}, "$defs": {"Node": tree}});
+    let tools =
+        ["list", "other"].map(|name| tool(name, schema.clone()).with_output_schema(result.clone()));
+    let workspace =
+        tools.into_iter().fold(Workspace::builder(), |it, tool| it.tool(tool)).build().unwrap();
+    let python = workspace.tool_stubs(Language::Python);
+    for (wanted, count) in [
+        ("class Node(TypedDict):\n    next: Node | None\n", 1),
+        ("Loop: TypeAlias = Any\n", 1),
+        (
+            "(*, limit: int = 3, kind: Literal[\"circle\", \"square\"], radius: float = ..., side: float = ..., **other: Any) -> builtins.list[Node]:",
+            2,
+        ),
+        ("kind=\"square\", side)", 2),
+    ] {
+        assert_eq!(python.matches(wanted).count(), count, "{wanted}\n{python}");
+    }
+    let typescript = workspace.tool_stubs(Language::JavaScript);
+    for wanted in
+        ["type Node = { next: tools.Node | null };", "kind: \"circle\"; radius: number } | {"]
+    {
+        assert!(typescript.contains(wanted), "{wanted}\n{typescript}");
+    }
 }

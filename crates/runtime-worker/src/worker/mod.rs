@@ -59,5 +59,6 @@ fn work<I: Interpreter>(interpreter: &mut I, shared: Shared) -> ! {
             host::exit(reply);
         }
         Link::with(|link| link.send(FromWorker::Reply(reply)));
+        interpreter.after_reply();
     }
 }

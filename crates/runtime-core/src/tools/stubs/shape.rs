@@ -287,7 +287,11 @@ impl<'a> Reader<'a, '_> {
         while let Some(part) = pending.pop() {
             match part {
                 Json::Object(keywords) => {
-                    let own = keywords.iter().filter(|(keyword, _)| *keyword != "$defs");
+                    let own = keywords.iter().filter(|(keyword, value)| match &***keyword {
+                        "$defs" | "$schema" => false,
+                        "title" => !value.is_string(),
+                        _ => true,
+                    });
                     for (keyword, inner) in own {
                         keyword.hash(&mut hasher);
                         pending.push(inner);
