@@ -41,6 +41,8 @@ async fn values_read_as_a_console_shows_them() {
             "x = 1",
             "exit code: 0, with no output and no value: print what you need, or end with an expression",
         ),
+        ("[2**70, -float('inf')]", "value: [1180591620717411303424,-Infinity]"),
+        ("b'a\\xff'", "value: b\"a\\xff\""),
         ("exit(3)", "exit code: 3 (exited)"),
     ] {
         assert_eq!(python(&agent, code).await.text, text);
@@ -88,7 +90,12 @@ async fn a_reply_fits_and_what_was_cut_can_be_read() {
     let flood = "import sys\nfor n in range(300): open('x' * 200 + str(n), 'w').close()\n\
                  print(unit * 200_000); print(unit * 200_000, file=sys.stderr)\n";
     for unit in ["a", "\"", "\u{1}", "😀", "a\n"] {
-        for end in ["unit * 99_000", "[unit] * 99_000", "raise Exception(unit * 99_000)"] {
+        for end in [
+            "unit * 99_000",
+            "[unit] * 99_000",
+            "[float('nan')] * 1200",
+            "raise Exception(unit * 99_000)",
+        ] {
             let call = json!({"code": format!("{flood}{end}"), "inputs": {"unit": unit}, "language": "python"});
             let reply = agent.call("run_code", call).await;
             assert!((20_000..=40_000).contains(&size(&reply)), "{unit:?} {end}: {}", size(&reply));

@@ -130,15 +130,15 @@ impl HttpServer {
                 let shared = shared.clone();
                 tokio::spawn(stop.clone().run_until_cancelled_owned(async move {
                     let (gate, service) = &*shared;
-                    let answer = hyper::service::service_fn(async |request| {
+                    let requests = hyper::service::service_fn(async |request| {
                         Ok::<_, Infallible>(match gate.check(&request) {
-                            Ok(()) => service.handle(request).await,
+                            Ok(()) => answer(service, request).await,
                             Err((status, reason)) => refusal(status, reason),
                         })
                     });
                     let mut http = hyper::server::conn::http1::Builder::new();
                     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIME);
-                    http.serve_connection(TokioIo::new(stream), answer).await.ok();
+                    http.serve_connection(TokioIo::new(stream), requests).await.ok();
                     drop(place);
                 }));
             }
@@ -147,6 +147,19 @@ impl HttpServer {
         clients.close();
         clients.wait().await;
     }
+}
+
+async fn answer(
+    service: &StreamableHttpService<Arc<Handler>, LocalSessionManager>,
+    request: Request<hyper::body::Incoming>,
+) -> Response<BoxBody<Bytes, Infallible>> {
+    let is_leaving = request.method() == http::Method::DELETE;
+    let mut response = service.handle(request).await;
+    // The official Python client takes "accepted" for a failure to leave.
+    if is_leaving && response.status() == StatusCode::ACCEPTED {
+        *response.status_mut() = StatusCode::OK;
+    }
+    response
 }
 
 fn admission<F: Future<Output = ()> + Send + 'static>(

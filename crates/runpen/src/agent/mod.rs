@@ -29,6 +29,7 @@ mod language;
 mod reply;
 mod run_code;
 mod sessions;
+mod shown;
 
 use std::sync::Arc;
 use std::time::Duration;

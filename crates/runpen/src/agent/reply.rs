@@ -1,22 +1,20 @@
 //! A call's result, made for a model to act on.
 
 use std::borrow::Cow;
-use std::io;
 use std::time::Duration;
 
 use runtime_core::detect::Syntax;
-use runtime_core::{EvalResult, EvalStatus, Language, OutputLimit, RunResult, Value, Wording};
+use runtime_core::{EvalResult, EvalStatus, Language, RunResult};
 use serde_json::{Value as Json, json};
 
 use super::changes::Pending;
 use super::cut::{head_and_tail, shares, shorten, size};
 use super::images::{Gallery, Image};
+use super::shown::{Shown, WITHOUT_ADVICE};
 use super::{AgentOptions, for_model};
 use crate::front_end::{Deadline, Report};
 
 const MAX_ERROR_CHARS: usize = 600;
-/// How much of a value is written out, to be cut and kept.
-const MAX_VALUE_BYTES: usize = 16 << 20;
 /// Room for the labels of the text, the other keys of the structured form, and a message's own.
 const FRAME_CHARS: usize = 600;
 /// The list of changes takes no more than this, nor more than the output leaves.
@@ -47,7 +45,7 @@ impl Reply {
         let mut gallery = Gallery::default();
         let value = result.value.as_ref().map(|value| {
             let shown = Shown::of(value, result.is_printed, deadline, &mut gallery);
-            shown.unwrap_or_else(|_| Shown::printed("<too large to show>".into()))
+            shown.unwrap_or_else(|_| Shown::printed("<too large to show>"))
         });
         let draft = Draft::new(result, syntax, value, gallery);
         let shares = draft.shares(&AgentOptions::default(), false);
@@ -75,53 +73,6 @@ impl Reply {
         }
     }
 }
-
-/// A value, written out.
-pub(super) struct Shown {
-    text: String,
-    /// Whether `text` is not JSON, but a string's content or a printed form.
-    is_text: bool,
-    is_printed: bool,
-    /// Only of a value that may fit in a reply.
-    json: Option<Json>,
-}
-
-impl Shown {
-    pub(super) fn of(
-        value: &Value,
-        is_printed: bool,
-        deadline: Deadline,
-        gallery: &mut Gallery,
-    ) -> io::Result<Self> {
-        let without_images = gallery.take_from(value);
-        let value = without_images.as_ref().unwrap_or(value);
-        let limit = OutputLimit::Bytes(MAX_VALUE_BYTES);
-        let (text, _) = limit.apply_to_writes(WITHOUT_ADVICE, |out| match value {
-            Value::String(text) => out.write_all(text.as_bytes()),
-            _ => deadline.write_json(out, value),
-        })?;
-        let is_text = matches!(value, Value::String(_));
-        let json = (!is_text && text.len() < 1 << 20).then(|| value.to_json());
-        Ok(Self {
-            text,
-            is_text,
-            is_printed: is_text && (is_printed || without_images.is_some()),
-            json,
-        })
-    }
-
-    fn printed(text: String) -> Self {
-        Self { text, is_text: true, is_printed: true, json: None }
-    }
-
-    /// Whether the text shows it in quotes. A string of several lines is often a table, which
-    /// escapes would ruin.
-    fn is_quoted(&self) -> bool {
-        self.is_text && !self.is_printed && !self.text.contains('\n')
-    }
-}
-
-const WITHOUT_ADVICE: Wording = Wording::new(&[(" (raise it with Limits::output)", "")]);
 
 /// A reply whose output and value have not been cut to fit.
 pub(super) struct Draft<'r> {
@@ -180,6 +131,7 @@ impl<'r> Draft<'r> {
         let mut sizes = self.parts().map(|text| size(text, room));
         if let Some(value) = &self.value {
             sizes[0] += usize::from(value.is_quoted()) * escapes(&value.text, room);
+            sizes[0] = sizes[0].max(value.json_size);
         }
         let parts = shares(sizes, room);
         Shares { parts, spare: left.saturating_sub(parts.iter().sum()) }
@@ -217,10 +169,16 @@ impl<'r> Draft<'r> {
             head_and_tail(self.parts()[at], shares.parts[at], &remark)
         });
         let mut notes = self.notes.clone();
-        for (name, path) in ["value", "stdout", "stderr"].iter().zip(&kept) {
-            notes.extend(
-                path.iter().map(|path| format!("the {name} is cut; all of it is in {path}")),
-            );
+        let are_whole = [
+            self.value.as_ref().is_none_or(|value| value.is_whole),
+            self.result.truncated.stdout == 0,
+            self.result.truncated.stderr == 0,
+        ];
+        for ((name, path), is_whole) in
+            ["value", "stdout", "stderr"].iter().zip(&kept).zip(are_whole)
+        {
+            let what = if is_whole { "all of it is" } else { "more of its head and tail are" };
+            notes.extend(path.iter().map(|path| format!("the {name} is cut; {what} in {path}")));
         }
         let text = self.text(&parts, &notes, shares);
         let structured = is_structured.then(|| self.object(parts, notes, shares));
@@ -321,7 +279,10 @@ impl<'r> Draft<'r> {
         put("error", self.error.as_deref().map(Json::from));
         put("notes", (!notes.is_empty()).then(|| notes.into()));
         if let Some(shown) = &self.value {
-            let whole = shown.json.clone().filter(|_| !self.is_cut(0, shares));
+            let whole = shown
+                .json
+                .clone()
+                .filter(|_| shown.json_size <= shares.parts[0] && !self.is_cut(0, shares));
             put("value", Some(whole.unwrap_or_else(|| value.into())));
             put("value_is_printed", shown.is_printed.then_some(true.into()));
         }

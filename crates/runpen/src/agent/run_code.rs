@@ -11,8 +11,9 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::images::{Gallery, IMAGES};
-use super::reply::{Draft, Reply, Shown};
+use super::reply::{Draft, Reply};
 use super::sessions::Turn;
+use super::shown::Shown;
 use super::{Agent, Shared, changes, fence, language};
 use crate::front_end::{missed_a_mount, render};
 

@@ -45,15 +45,20 @@ impl Deadline {
         Self(Instant::now().checked_add(time))
     }
 
-    /// Writes `value` as JSON, and fails once the time is up.
-    pub(crate) fn write_json(self, out: &mut dyn Write, value: &Value) -> io::Result<()> {
+    /// Runs `produce` on a writer that passes on to `out`, and fails once the time is up.
+    pub(crate) fn write(
+        self,
+        out: &mut dyn Write,
+        produce: impl FnOnce(&mut BufWriter<Timed<'_>>) -> io::Result<()>,
+    ) -> io::Result<()> {
+        // Small enough for the allocator's quick path, since most values are a few bytes.
         let mut writer = BufWriter::with_capacity(1000, Timed { out, deadline: self });
-        serde_json::to_writer(&mut writer, value)?;
+        produce(&mut writer)?;
         writer.flush()
     }
 }
 
-struct Timed<'w> {
+pub(crate) struct Timed<'w> {
     out: &'w mut dyn Write,
     deadline: Deadline,
 }
@@ -78,7 +83,7 @@ impl Write for Timed<'_> {
 /// Once the time is up.
 pub fn as_json(value: &Value, deadline: Deadline) -> io::Result<Box<serde_json::value::RawValue>> {
     let mut json = Vec::new();
-    deadline.write_json(&mut json, value)?;
+    deadline.write(&mut json, |out| Ok(serde_json::to_writer(out, value)?))?;
     Ok(serde_json::value::RawValue::from_string(
         String::from_utf8(json).map_err(io::Error::other)?,
     )?)

@@ -12,7 +12,6 @@ use crate::Language;
 /// How alike two names must be, from 0 to 1, for one to be suggested for the other.
 const MIN_LIKENESS: f64 = 0.6;
 const MAX_SUGGESTIONS: usize = 3;
-const MAX_NAME_CHARS: usize = 200;
 
 /// A workspace's own tools and those of its [groups](ToolGroup), as they were when
 /// [`Workspace::tool_catalog`](crate::Workspace::tool_catalog) was called.
@@ -147,8 +146,7 @@ impl ToolCatalog {
 
     /// Why `path` names nothing, and what the guest may have meant.
     pub(super) fn explain_missing(&self, path: &str, language: Language) -> String {
-        let path: String = path.chars().take(MAX_NAME_CHARS).collect();
-        let likeness = |known: &str| likeness(&path, known);
+        let likeness = |known: &str| likeness(path, known);
         let namespaces = self.entries.iter().filter_map(|entry| entry.namespace.as_deref());
         let namespaces: HashSet<_> = namespaces.map(|one| spell(one, language)).collect();
         let mut close: Vec<_> = (self.paths(language).into_iter().chain(namespaces))
@@ -188,15 +186,19 @@ impl std::ops::Deref for Found {
 fn likeness(given: &str, known: &str) -> f64 {
     let fold = |text: &str| text.replace(['_', '-'], "").to_lowercase();
     let compare = |a: &str, b: &str| strsim::normalized_damerau_levenshtein(&fold(a), &fold(b));
-    let last = |path: &str| path.rsplit('.').next().unwrap_or(path).to_owned();
-    let by_name = compare(&last(given), &last(known));
-    let has_one_namespace =
-        given.rsplit_once('.').map(|it| it.0) == known.rsplit_once('.').map(|it| it.0);
-    if has_one_namespace {
-        by_name
-    } else {
-        (by_name - 0.1).max(compare(&given.replace('.', ""), &known.replace('.', "")) - 0.2)
+    let split = |path: &str| {
+        let (namespace, name) = path.rsplit_once('.').unwrap_or(("", path));
+        (namespace.to_owned(), name.to_owned())
+    };
+    let (given_namespace, given_name) = split(given);
+    let (known_namespace, known_name) = split(known);
+    let by_name = compare(&given_name, &known_name);
+    if given_namespace == known_namespace {
+        return by_name;
     }
+    // Such as `crm_search` for `crm.search`.
+    let as_one_word = compare(&given.replace('.', ""), &known.replace('.', ""));
+    (by_name - 0.1).max(as_one_word - 0.2)
 }
 
 /// A name for each tool of a group that no language spells like another's.

@@ -9,11 +9,13 @@ use parking_lot::Mutex;
 use super::catalog::{Found, ToolCatalog};
 use super::names::{is_usable, spellings};
 use super::{GroupStatus, Tool, ToolError, ToolGroup};
+use crate::offload::offload;
 use crate::{Error, Language, Result, Value};
 
 /// The tool that every guest has, unless another has its name.
 const SEARCH: &str = "search_tools";
 const SEARCH_HELP: &str = "search_tools(query): the stubs of the tools that match these words.";
+const MAX_NAME_CHARS: usize = 200;
 const SEARCH_CHARS: usize = 12_000;
 
 #[derive(Default)]
@@ -120,7 +122,10 @@ impl Registry {
             Some(at) => Ok(Named::Tool(Found(catalog, at))),
             None if is_namespace => Ok(Named::Namespace),
             None if path == SEARCH => Ok(Named::Search),
-            None => Err(ToolError::new(catalog.explain_missing(path, language))),
+            None => {
+                let path: String = path.chars().take(MAX_NAME_CHARS).collect();
+                Err(ToolError::new(offload(move || catalog.explain_missing(&path, language)).await))
+            }
         }
     }
 
@@ -145,6 +150,6 @@ impl Registry {
         };
         let catalog = self.settled().await;
         let search = move || catalog.search(&query, language, SEARCH_CHARS);
-        Ok(crate::offload::offload(search).await.into())
+        Ok(offload(search).await.into())
     }
 }
