@@ -1,14 +1,18 @@
 //! What this repository's front ends share with the agent layer. It is no promise to others.
 
+mod pending;
 mod render;
 mod report;
+mod settings;
 
 use std::path::Path;
 
+pub use pending::{changes, diff, discard};
 pub use render::{Deadline, as_json, render};
 pub use report::{ChangeEntry, Report};
 use runtime_core::Workspace;
 use runtime_core::fs::Overlay;
+pub use settings::{mode_named, parse_size, syntax_named, with_limit};
 
 /// The workspace's overlays, with their guest paths.
 pub fn overlays(workspace: &Workspace) -> impl Iterator<Item = (&Path, &Overlay)> {

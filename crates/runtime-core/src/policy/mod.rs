@@ -1,5 +1,6 @@
 //! Rules that a host puts on commands, operations and session variables.
 
+mod functions;
 mod script;
 mod session;
 
@@ -8,6 +9,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use async_trait::async_trait;
+#[doc(hidden)]
+pub use functions::{FunctionPolicy, Functions};
 pub(crate) use script::Script;
 pub use session::SessionView;
 

@@ -6,15 +6,14 @@ use std::time::Instant;
 use async_trait::async_trait;
 use tokio::sync::{Mutex, OnceCell};
 
-use super::{Command, HOOK_TIMEOUT, Hook, Operation, Policy, Target, Verdict};
+use super::functions::{Functions, HOOKS};
+use super::{HOOK_TIMEOUT, Hook};
 use crate::detect::Syntax;
 use crate::{
     CallContext, Dialect, EvalArgs, EvalResult, Language, LanguageRuntime, Limits, OutputLimit,
     Reach, Scope, SessionId, Value,
 };
 
-/// In the order of [`Hook`].
-const HOOKS: [&str; 4] = ["route", "pre_command", "pre_op", "pre_session"];
 /// The global that a hook's argument is bound to.
 const CONTEXT: &str = "runpen_hook_context";
 
@@ -100,8 +99,16 @@ impl Script {
             .await
             .map_err(|error| format!("the policy script failed: {error}"))
     }
+}
 
-    async fn call(&self, hook: Hook, context: Value) -> Result<Value, String> {
+#[async_trait]
+impl Functions for Script {
+    async fn defines(&self, hook: Hook) -> bool {
+        self.defined().await.as_ref().map_or(true, |defined| defined[hook as usize])
+    }
+
+    async fn call(&self, hook: Hook, map: Value, call: &CallContext) -> Result<Value, String> {
+        let context = with_call(map, call);
         self.defined().await.clone()?;
         let mut loaded = self.loaded.lock().await;
         if !std::mem::take(&mut *loaded) {
@@ -121,86 +128,16 @@ impl Script {
             }),
         }
     }
-
-    async fn verdict(&self, hook: Hook, context: Value) -> Verdict {
-        match self.call(hook, context).await {
-            Ok(Value::Null) => Verdict::Allow,
-            Ok(answer) => Verdict::Deny(match answer["deny"].as_str() {
-                Some(reason) => reason.into(),
-                None => misshapen(hook, &answer, "{\"deny\": reason}"),
-            }),
-            Err(failure) => Verdict::Deny(failure),
-        }
-    }
 }
 
-fn misshapen(hook: Hook, answer: &Value, wanted: &str) -> String {
-    format!(
-        "the policy's {} returned {:.200}, which is neither null nor {wanted}",
-        HOOKS[hook as usize],
-        answer.to_string()
-    )
-}
-
-fn command_context(
-    command: &Command<'_>,
-    more: impl IntoIterator<Item = (&'static str, Value)>,
-) -> Value {
-    let argv = command.argv.iter().map(String::as_str).collect();
-    let entries = [("command", command.command.into()), ("argv", argv)];
-    hook_argument(command.context, entries.into_iter().chain(more))
-}
-
-/// `entries`, and what a script can be told of the call: its session, its data if that is a
-/// [`Value`], and the seconds that it has left.
-fn hook_argument(
-    call: &CallContext,
-    entries: impl IntoIterator<Item = (&'static str, Value)>,
-) -> Value {
+/// Adds what a script can be told of the call: its session, its data if that is a [`Value`], and
+/// the seconds that it has left.
+fn with_call(mut map: Value, call: &CallContext) -> Value {
     let left = call.deadline().map(|at| at.saturating_duration_since(Instant::now()).as_secs_f64());
-    let of_call = [
-        ("session", call.session().map(SessionId::to_string).into()),
-        ("data", call.data::<Value>().cloned().into()),
-        ("time_left", left.into()),
-    ];
-    Value::map(entries.into_iter().chain(of_call))
-}
-
-#[async_trait]
-impl Policy for Script {
-    async fn governs(&self, hook: Hook) -> bool {
-        self.defined().await.as_ref().map_or(true, |defined| defined[hook as usize])
+    if let Value::Map(entries) = &mut map {
+        entries.insert("session".into(), call.session().map(SessionId::to_string).into());
+        entries.insert("data".into(), call.data::<Value>().cloned().into());
+        entries.insert("time_left".into(), left.into());
     }
-
-    async fn route(&self, command: &Command<'_>) -> Result<Option<String>, String> {
-        let more = [
-            ("language", command.language.name().into()),
-            ("code", command.code.into()),
-            ("engine", command.engine.into()),
-        ];
-        match self.call(Hook::Route, command_context(command, more)).await? {
-            Value::Null => Ok(None),
-            Value::String(engine) => Ok(Some(engine)),
-            other => Err(misshapen(Hook::Route, &other, "an engine's name")),
-        }
-    }
-
-    async fn pre_command(&self, command: &Command<'_>) -> Verdict {
-        let cwd = ("cwd", command.cwd.to_string_lossy().as_ref().into());
-        self.verdict(Hook::PreCommand, command_context(command, [cwd])).await
-    }
-
-    async fn pre_op(&self, operation: Operation<'_>) -> Verdict {
-        let Operation { op, target, write, args, context } = operation;
-        let key = if matches!(target, Target::Tool(_)) { "tool" } else { "path" };
-        let entries =
-            [("op", op.into()), (key, target.to_string().into()), ("write", write.into())];
-        let args = args.map(|args| ("args", args.clone()));
-        self.verdict(Hook::PreOp, hook_argument(context, entries.into_iter().chain(args))).await
-    }
-
-    async fn pre_session_in(&self, call: &CallContext, key: &str, value: Option<&str>) -> Verdict {
-        let entries = [("key", key.into()), ("value", value.into())];
-        self.verdict(Hook::PreSession, hook_argument(call, entries)).await
-    }
+    map
 }

@@ -10,7 +10,7 @@ use super::admission::Shared;
 use super::member::Member;
 use crate::detect::Syntax;
 use crate::fs::{ChangeStore, Group, Mode, Mount, MountPoint, Resolver};
-use crate::policy::{Policy, Script};
+use crate::policy::{FunctionPolicy, Policy, Script};
 use crate::tools::Registry;
 use crate::{
     Dialect, Dispatch, Env, Language, LanguageRuntime, Limits, Result, Tool, ToolGroup, Wording,
@@ -170,8 +170,9 @@ impl WorkspaceBuilder {
             hints,
             wording,
         } = self;
-        let script =
-            script.map(|(syntax, code)| Arc::new(Script::new(syntax, code, &runtimes)) as _);
+        let script = script.map(|(syntax, code)| {
+            Arc::new(FunctionPolicy(Script::new(syntax, code, &runtimes))) as _
+        });
         let policy = script.or(policy);
         let resolver = Resolver::new(mounts)?;
         let tools = Registry::new(tools, tool_groups)?;
