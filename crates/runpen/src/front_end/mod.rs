@@ -1,5 +1,6 @@
 //! What this repository's front ends share with the agent layer. It is no promise to others.
 
+mod files;
 mod pending;
 mod render;
 mod report;
@@ -7,6 +8,7 @@ mod settings;
 
 use std::path::Path;
 
+pub use files::{is_mounted, write_with_folders};
 pub use pending::{changes, diff, discard};
 pub use render::{Deadline, as_json, render};
 pub use report::{ChangeEntry, Report};
