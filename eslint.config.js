@@ -3,6 +3,19 @@
 
 const { configs } = require("@eslint/js");
 
+const NODE_GLOBALS = [
+  "__dirname",
+  "AbortController",
+  "AbortSignal",
+  "Buffer",
+  "fetch",
+  "performance",
+  "process",
+  "setTimeout",
+  "URL",
+  "WebAssembly",
+];
+
 module.exports = [
   configs.recommended,
   {
@@ -17,6 +30,13 @@ module.exports = [
       "no-unused-vars": ["error", { argsIgnorePattern: "^_" }],
       "no-var": "error",
       "prefer-const": ["error", { destructuring: "all" }],
+    },
+  },
+  { files: ["**/*.mjs"], languageOptions: { sourceType: "module" } },
+  {
+    files: ["crates/runpen-node/**", "tests/bench/*.js"],
+    languageOptions: {
+      globals: Object.fromEntries(NODE_GLOBALS.map((name) => [name, "readonly"])),
     },
   },
 ];
