@@ -74,7 +74,7 @@ export class Workspace implements AsyncDisposable {
 export class Session implements AsyncDisposable {
   private constructor();
 
-  /** Its name in its workspace. A model's `run_code` shares the session by this name. */
+  /** Its name in its workspace. The names that a model gives `run_code` are separate. */
   readonly name: string;
 
   /** Runs code for the value of its last expression. */
@@ -95,7 +95,7 @@ export class Session implements AsyncDisposable {
   /** The names in a folder, sorted. */
   listDir(path: string): Promise<string[]>;
 
-  /** Frees its variables and files. */
+  /** Stops its call, and frees its variables and files. */
   close(): Promise<void>;
   [Symbol.asyncDispose](): Promise<void>;
 }
@@ -292,7 +292,7 @@ export interface ToolContext {
   readonly signal: AbortSignal;
 }
 
-export type JsonSchema = object & { "~standard"?: never };
+export type JsonSchema = { [keyword: string]: any; "~standard"?: never };
 
 /** The part of https://standardschema.dev that is used. With `jsonSchema`, stubs have types. */
 export interface StandardSchema<Output = unknown> {

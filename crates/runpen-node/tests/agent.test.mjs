@@ -55,11 +55,13 @@ test("a model's mistakes are replies", async (t) => {
   }
 });
 
-test("a model and the application share a session by its name", async (t) => {
+test("a model's sessions last, and are apart from the application's", async (t) => {
   const workspace = open(t);
-  await workspace.session("chat").writeFile("/tmp/upload", "42");
-  await workspace.callTool("run_code", { code: "x = open('upload').read()", session: "chat" });
-  assert.equal(await valueOf(workspace.session("chat"), "x"), "42");
+  await valueOf(workspace.session("chat"), "x = 'ours'");
+  await workspace.callTool("run_code", { code: "x = 42", session: "chat" });
+  const reply = await workspace.callTool("run_code", { code: "x", session: "chat" });
+  assert.equal(reply.text, "value: 42");
+  assert.equal(await valueOf(workspace.session("chat"), "x"), "ours");
 });
 
 test("a result has the images that the call wrote", async (t) => {

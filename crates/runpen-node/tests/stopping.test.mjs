@@ -57,6 +57,15 @@ test("closing stops what runs, and refuses more", async (t) => {
   await session.close();
 });
 
+test("closing a session stops its call, and no other", async (t) => {
+  const workspace = open(t, { timeoutMs, tools: { close: () => session.close() } });
+  const session = workspace.session();
+  const closeIt = () => valueOf(workspace.session(), "import tools; tools.close(); 42");
+  let other;
+  const result = await session.eval(SPIN.python, { onOutput: () => void (other ??= closeIt()) });
+  assert.deepEqual([result.outcome, await other], ["cancelled", 42]);
+});
+
 test("a workspace that is left open does not keep Node alive", async (t) => {
   const child = startScript(
     t,

@@ -59,15 +59,24 @@ export async function finish(child, input = "") {
   return { code, signal, stdout, stderr };
 }
 
+/** Empty once the process has gone. */
+function readProc(pid, name) {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, "utf8");
+  } catch {
+    return "";
+  }
+}
+
 /** The parent of a process that is running. */
 function parentOf(pid) {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    const [state, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return state === "Z" ? undefined : Number(parent);
-  } catch {
-    return undefined;
-  }
+  const stat = readProc(pid, "stat");
+  const [state, parent] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return stat === "" || state === "Z" ? undefined : Number(parent);
+}
+
+export function commandOf(pid) {
+  return readProc(pid, "cmdline").split("\0");
 }
 
 export function descendantsOf(pid) {

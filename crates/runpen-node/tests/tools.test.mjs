@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 
 import { z } from "zod";
 
-import { descendantsOf, isRunning, open, valueOf } from "./support.mjs";
+import { commandOf, descendantsOf, isRunning, open, valueOf } from "./support.mjs";
 
 const COMMAND = fileURLToPath(new URL("../node_modules/.bin/runpen", import.meta.url));
 
@@ -118,13 +118,12 @@ test("tool calls run side by side, and may use the workspace", async (t) => {
 });
 
 test("a tool server serves guests, and stops with its workspace", async (t) => {
-  const before = new Set(descendantsOf(process.pid));
   const inner = { command: process.execPath, args: [COMMAND, "mcp"] };
   const workspace = open(t, { toolServers: { inner } });
   const reply = await valueOf(workspace, "import tools; tools.inner.run_code(code='6 * 7')");
   assert.match(JSON.stringify(reply), /42/);
   assert.match(await workspace.toolStubs(), /run_code/);
-  const [server] = descendantsOf(process.pid).filter((pid) => !before.has(pid));
+  const server = descendantsOf(process.pid).find((pid) => commandOf(pid).includes(COMMAND));
   assert.ok(isRunning(server));
   await workspace.close();
   assert.ok(!isRunning(server));

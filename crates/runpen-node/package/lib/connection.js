@@ -13,6 +13,7 @@ const { encode, untag } = require("./values.js");
  *
  * @typedef {object} Pending
  * @property {Connection} connection kept from being collected while the call runs
+ * @property {unknown} session
  * @property {Call} call
  * @property {(ending: Ending) => void} resolve
  * @property {(reason: unknown) => void} stop
@@ -65,7 +66,7 @@ class Connection {
 
   /**
    * @param {string} operation
-   * @param {object} request
+   * @param {Record<string, unknown>} request
    * @param {ControlOptions} [options]
    * @param {Uint8Array} [bytes]
    * @returns {Promise<any>} bytes, or else parsed JSON
@@ -88,7 +89,7 @@ class Connection {
     keepAlive.ref();
     /** @type {Ending} */
     const ending = await new Promise((resolve) => {
-      pending.set(id, { connection: this, call, resolve, stop });
+      pending.set(id, { connection: this, session: request.session, call, resolve, stop });
     });
     pending.delete(id);
     if (pending.size === 0) keepAlive.unref();
@@ -99,6 +100,18 @@ class Connection {
     if (ending.kind === "failed") throw errorOf(ending.json);
     if (options.onOutput) await call.flush();
     return ending.bytes ?? JSON.parse(ending.json);
+  }
+
+  /**
+   * Stops the session's call first, which closing would otherwise wait for.
+   *
+   * @param {string} session
+   */
+  closeSession(session) {
+    for (const [id, other] of pending) {
+      if (other.connection === this && other.session === session) channel.cancel(id);
+    }
+    return this.request("closeSession", { session });
   }
 }
 

@@ -79,10 +79,10 @@ class Session extends Files {
   /**
    * @param {string} name
    * @param {string | undefined} language
-   * @param {Send} sendToWorkspace
+   * @param {Connection} connection
    */
-  constructor(name, language, sendToWorkspace) {
-    if (!sendToWorkspace) throw new TypeError("make a Session with workspace.session()");
+  constructor(name, language, connection) {
+    if (!connection) throw new TypeError("make a Session with workspace.session()");
     /** @type {Promise<void> | undefined} */
     let closing;
     /** @type {Send} */
@@ -90,13 +90,13 @@ class Session extends Files {
       if (closing) {
         throw Object.assign(new Error("the session is closed"), { code: "ERR_RUNPEN_CLOSED" });
       }
-      return sendToWorkspace(operation, { ...request, session: name }, ...rest);
+      return connection.request(operation, { ...request, session: name }, ...rest);
     };
     super(send);
     this.name = name;
     this.#language = language;
     this.#send = send;
-    this.#close = () => (closing ??= sendToWorkspace("closeSession", { session: name }));
+    this.#close = () => (closing ??= connection.closeSession(name));
   }
 
   /** @type {SessionApi["eval"]} */
@@ -124,6 +124,7 @@ class Session extends Files {
 
 /** @implements {WorkspaceApi} */
 class Workspace extends Files {
+  #connection;
   #send;
 
   /** @param {import("../index.js").WorkspaceOptions} [given] */
@@ -136,6 +137,7 @@ class Workspace extends Files {
     const connection = new Connection(settings, new Map(named), policy);
     const send = connection.request.bind(connection);
     super(send);
+    this.#connection = connection;
     this.#send = send;
   }
 
@@ -162,7 +164,7 @@ class Workspace extends Files {
   /** @type {WorkspaceApi["session"]} */
   session(name = randomUUID(), given = {}) {
     const { language } = options.sessionOptions(given, "options");
-    return new Session(check.string(name, "name"), language, this.#send);
+    return new Session(check.string(name, "name"), language, this.#connection);
   }
 
   /** @type {WorkspaceApi["sessions"]} */
