@@ -9,17 +9,19 @@ use serde_json::{Value, json};
 use crate::{pages, root, text_of};
 
 const RUNPEN: &str = env!("CARGO_BIN_EXE_runpen");
+const BUILD_COMMANDS: [&str; 3] = ["cargo xtask ", "cargo install ", "pip install ."];
 
 #[test]
 fn every_example_is_run() {
     let doctested = std::fs::read_to_string(root().join("tests/manual.rs")).unwrap();
+    let run_by_pytest =
+        std::fs::read_to_string(root().join("crates/runpen-python/tests/test_manual.py")).unwrap();
     let tested = text_of(&["tests/cases", "crates/runpen/examples"]);
     let mut commands = 0;
     for (page, text) in pages() {
         for block in text.split("\n```").skip(1).step_by(2) {
             let (kind, code) = block.split_once('\n').unwrap();
-            let builds =
-                |line: &str| line.starts_with("cargo xtask ") || line.starts_with("cargo install ");
+            let builds = |line: &str| BUILD_COMMANDS.iter().any(|start| line.starts_with(start));
             let is_run = match kind {
                 "console" => {
                     commands += run_transcript(code);
@@ -28,6 +30,9 @@ fn every_example_is_run() {
                 "json" => server_answers(&serde_json::from_str(code).unwrap()),
                 "rust" => doctested.contains(&format!("\"../{page}\"")),
                 "toml" => names_the_facade(code),
+                "python" if run_by_pytest.contains(&format!("\"{page}\"")) => true,
+                // `programs.test.mjs` of the Node package runs these.
+                "js" if page == "docs/node.md" => true,
                 "python" | "js" => tested.contains(code),
                 "sh" => code.lines().all(builds),
                 // A diagram or a synopsis.
