@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 const RAISE: &str = "raise it with ";
-/// What follows [`RAISE`] in our messages, and not in a guest's own.
+/// What follows [`RAISE`] in our errors, and not in a guest's own. A notice is ours in any wording.
 const SETTINGS: &[&str] = &["Limits::", "PoolLimits::", "ulimit "];
 /// What a model can do when these limits are reached.
 const INSTEAD: &[(&str, &str)] = &[
-    ("Limits::timeout", "split the work over several calls of one session"),
-    ("Limits::memory", "work on the data in pieces"),
+    ("timeout", "split the work over several calls of one session"),
+    ("memory", "work on the data in pieces"),
 ];
 /// A clause of a notice that has one of these is for a person.
 const FOR_A_PERSON: &[&str] = &[
@@ -32,17 +32,18 @@ pub fn for_model(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let lines = text.split_inclusive('\n').map(|line| match line.strip_prefix("runpen: ") {
-        Some(notice) => without_clauses(&without_settings(notice)).into(),
-        None => without_settings(line),
+        Some(notice) => without_clauses(&without_settings(notice, true)).into(),
+        None => without_settings(line, false),
     });
     lines.collect::<String>().into()
 }
 
-fn without_settings(line: &str) -> Cow<'_, str> {
+fn without_settings(line: &str, is_notice: bool) -> Cow<'_, str> {
     let Some((before, rest)) = line.split_once(RAISE) else { return line.into() };
-    let end = rest.find([')', ',']).filter(|_| SETTINGS.iter().any(|it| rest.starts_with(it)));
+    let is_ours = is_notice || SETTINGS.iter().any(|it| rest.starts_with(it));
+    let end = rest.find([')', ',']).filter(|_| is_ours);
     let Some((setting, after)) = end.map(|end| rest.split_at(end)) else { return line.into() };
-    if let Some((_, instead)) = INSTEAD.iter().find(|(known, _)| *known == setting) {
+    if let Some((_, instead)) = INSTEAD.iter().find(|(known, _)| setting.contains(known)) {
         return format!("{before}{instead}{after}").into();
     }
     match (before.strip_suffix(" ("), after.strip_prefix(')')) {
