@@ -174,7 +174,7 @@ fn from_git(place: &Path) -> Result<()> {
     runs_each_language(&place.join("bin/runpen"), place)
 }
 
-fn runs_each_language(runpen: &Path, place: &Path) -> Result<()> {
+pub(crate) fn runs_each_language(runpen: &Path, place: &Path) -> Result<()> {
     for (language, code) in [
         ("python", "print(6 * 7)"),
         ("javascript", "console.log(6 * 7)"),

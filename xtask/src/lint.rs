@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::run::{Run, cargo, command};
-use crate::tools;
+use crate::{node, tools};
 
 /// Guest-side Python that is type-checked. All Python is linted.
 const PYTHON_SOURCE: &[&str] = &[
@@ -22,7 +22,9 @@ const JAVASCRIPT_TOOLS: &[&str] =
 pub(crate) fn all() -> Result<()> {
     command("cargo").args(["fmt", "--all", "--check"]).run()?;
     python()?;
+    crate::python::lint()?;
     javascript()?;
+    node::lint()?;
     cargo("clippy")?.args(["--all-targets", "--", "--deny", "warnings"]).run()?;
     cargo("doc")?.arg("--no-deps").env("RUSTDOCFLAGS", "--deny warnings").run()
 }
@@ -37,7 +39,8 @@ fn python() -> Result<()> {
 fn javascript() -> Result<()> {
     let modules = tools::npm("javascript-lint", JAVASCRIPT_TOOLS)?;
     let tool = |name: &str| command(modules.join(".bin").join(name));
-    tool("prettier").args(["--check", "--print-width=100"]).args(JAVASCRIPT_SOURCE).run()?;
-    tool("eslint").args(JAVASCRIPT_SOURCE).env("NODE_PATH", &modules).run()?;
+    let linted = [JAVASCRIPT_SOURCE, &[node::CRATE, "tests/bench/*.js"]].concat();
+    tool("prettier").args(["--check", "--print-width=100"]).args(&linted).run()?;
+    tool("eslint").args(&linted).env("NODE_PATH", &modules).run()?;
     tool("tsc").args(["--project", "jsconfig.json"]).run()
 }

@@ -2,10 +2,14 @@
 
 mod bench;
 mod corpus;
+mod dist;
 mod install;
 mod lint;
 mod mcp_client;
 mod new_engine;
+mod node;
+mod notices;
+mod python;
 mod run;
 mod system;
 mod tools;
@@ -21,8 +25,12 @@ use run::{Run, cargo};
 enum Task {
     /// Run every check and test
     Test,
-    /// Check the format, lints and types of all Rust and guest-side code
+    /// Check the format, lints and types of all code
     Lint,
+    /// Run the tests of the Node package
+    TestNode,
+    /// Run the tests of the Python package
+    TestPython,
     /// Run the conformance suite, and print a table of engines by area
     TestEngines {
         /// Default: all
@@ -42,6 +50,8 @@ enum Task {
     },
     /// Install the packages and the command outside the checkout, and run code on each
     Install,
+    /// Build the wheel, the npm tarball and the command's archive, and install and run each
+    Dist,
     /// Run a long mix of good and bad programs on every engine, and look for wrong results and leaks
     Soak {
         #[arg(long, default_value_t = 100_000)]
@@ -82,9 +92,13 @@ fn main() -> Result<()> {
             new_engine::check()?;
             cargo("test")?.arg("--no-fail-fast").run()?;
             install::holds_no_environment(&run::runpen()?)?;
-            mcp_client::run()
+            mcp_client::run()?;
+            node::test()?;
+            python::test()
         }
         Task::Lint => lint::all(),
+        Task::TestNode => node::test(),
+        Task::TestPython => python::test(),
         Task::TestEngines { engines, cases, write_page } => {
             let chosen = [("RUNPEN_ENGINES", engines.join(",")), ("RUNPEN_CASES", cases)];
             let write = write_page.then_some(("RUNPEN_WRITE_PAGE", "1"));
@@ -99,6 +113,7 @@ fn main() -> Result<()> {
         Task::NewEngine { name, language } => new_engine::run(&name, &language),
         Task::Corpus { folder, engines } => corpus::run(&folder, &engines),
         Task::Install => install::check(),
+        Task::Dist => dist::all(),
         Task::Bench { rows, json, chart } => bench::run(&rows, json, chart),
     }
 }
