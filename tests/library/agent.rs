@@ -174,6 +174,19 @@ async fn an_image_in_the_value_is_shown_once() {
 }
 
 #[tokio::test]
+async fn the_first_images_are_shown_and_the_rest_counted() {
+    let code =
+        r"for n in range(12): open(f'{n}.png', 'wb').write(b'\x89PNG\r\n\x1a\n' + bytes(n + 1))";
+    for engine in ["wasi", "subprocess"] {
+        let mut config = Config::default();
+        config.engines.push(engine.into());
+        let reply = python(&agent(&config), code).await;
+        assert!(reply.images.iter().map(|image| image.data.len()).eq(9..17), "{engine}");
+        assert!(reply.text.contains("/tmp/8.png and 3 more are not shown"), "{}", reply.text);
+    }
+}
+
+#[tokio::test]
 async fn the_description_fits_whatever_the_workspace_has() {
     for (tool_count, namespaces, mounts) in
         [(0, 1, 0), (3, 1, 1), (30, 2, 3), (500, 5, 80), (3000, 600, 1)]

@@ -91,3 +91,25 @@ async fn a_file_that_cannot_be_shared_is_named_and_never_seen_in_part() {
     assert_eq!(listing.value.unwrap().to_string(), r#"["z"]"#);
     assert_eq!(bash(&workspace, "ls").await, "big\nz\n");
 }
+
+#[tokio::test]
+async fn a_wal_database_takes_writes_only_from_the_language_that_has_it_open() {
+    let workspace = on_the_host();
+    let python =
+        async |code| assert!(step(&workspace, Language::Python, "s", code).await.success());
+    let query = |sql: &str| {
+        format!(
+            r#"python3 -c "import sqlite3; db = sqlite3.connect('db'); print(db.execute('{sql}').fetchall()); db.commit()""#
+        )
+    };
+    python("import sqlite3; db = sqlite3.connect('db'); db.executescript('pragma journal_mode=wal; create table t(n); insert into t values (1)')").await;
+    assert_eq!(bash(&workspace, &query("select * from t")).await, "[(1,)]\n");
+    let refused = step(&workspace, Language::Shell, "s", &query("insert into t values (0)")).await;
+    assert!(refused.stderr_text().contains("readonly database"), "{}", refused.stderr_text());
+    python("db.executescript('insert into t values (2)'); db.close()").await;
+    bash(&workspace, &query("insert into t values (3)")).await;
+    python(
+        "assert sqlite3.connect('db').execute('select * from t').fetchall() == [(1,), (2,), (3,)]",
+    )
+    .await;
+}

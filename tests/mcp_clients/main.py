@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -164,6 +165,10 @@ async def orchestrate(client, folder):
     assert [tool.name for tool in tools] == ["run_code", "search_tools"]
     found = await client.call_tool("search_tools", {"query": "add observations to an entity"})
     assert "def add_observations(" in found.content[0].text
+    found = await client.call_tool("search_tools", {"query": "in stock"})
+    assert "About shop's tools: Prices are in cents." in found.content[0].text
+    misspelt = await client.call_tool("run_code", {"code": "tools.shop.in_stock(id=1, were=2)"})
+    assert "'were' was unexpected" in misspelt.content[0].text
 
 
 async def check_stubs(client, folder):
@@ -175,7 +180,8 @@ async def check_stubs(client, folder):
     for language, lead, suffix in [("python", header, "pyi"), ("typescript", "export {};\n", "ts")]:
         for path in paths:
             found = await client.call_tool("search_tools", {"query": path, "language": language})
-            stubs = found.content[0].text.split("\n\n", 1)[1].split("\nWeaker matches")[0]
+            stubs = re.split("\n(?:More matches|About )", found.content[0].text)[0]
+            stubs = stubs.split("\n\n", 1)[1]
             (folder / f"{path.replace('.', '_')}.{suffix}").write_text(lead + stubs)
     with open(folder / "shop_list.ts", "a") as file:
         file.write("tools.shop.list({ like: { id: 1 } }).then((all) => all[0].id + 1);\n")

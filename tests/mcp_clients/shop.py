@@ -8,7 +8,7 @@ from mcp.server.mcpserver import Context, Image, MCPServer
 from pydantic import BaseModel, Field
 
 PNG = b"\x89PNG\r\n\x1a\n"
-server = MCPServer("shop", log_level="ERROR")
+server = MCPServer("shop", instructions="Prices are in cents.", log_level="ERROR")
 
 
 class Category(BaseModel):

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser, Subcommand};
-use runpen::detect::{self, Syntax};
+use runpen::detect::Syntax;
+use runpen::front_end;
 
 use crate::mounts::MountSpec;
 
@@ -153,7 +154,7 @@ pub(crate) struct Apply {
 #[derive(Args)]
 pub(crate) struct Options {
     /// python, javascript, typescript, bash or shell [default: from the extension, else the code]
-    #[arg(long, value_parser = parse_language)]
+    #[arg(long, value_parser = front_end::syntax_named)]
     pub(crate) lang: Option<Syntax>,
     /// Prefer this engine (see `runpen engines`); repeatable
     #[arg(long = "engine", value_name = "ENGINE")]
@@ -203,10 +204,6 @@ pub(crate) struct Options {
     pub(crate) json: bool,
 }
 
-fn parse_language(name: &str) -> Result<Syntax, &'static str> {
-    detect::from_name(name).ok_or("expected python, javascript, typescript, bash or shell")
-}
-
 fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
     let port = text.strip_prefix("localhost:").or(text.strip_prefix(':')).unwrap_or(text);
     let on_loopback = port.parse().map(|port| (Ipv4Addr::LOCALHOST, port).into());
@@ -228,7 +225,7 @@ fn parse_duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 fn parse_size(text: &str) -> Result<u64, &'static str> {
-    let bytes = text.parse::<bytesize::ByteSize>().ok().map(|size| size.as_u64());
+    let bytes = front_end::parse_size(text).ok();
     bytes
         .filter(|&bytes| bytes >= 1 << 20)
         .ok_or("expected a size of at least 1MiB, such as 256MiB or 2GiB")

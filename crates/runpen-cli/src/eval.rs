@@ -1,6 +1,7 @@
 //! `runpen eval`.
 
-use runpen::{Config, EvalArgs, EvalError, Value};
+use runpen::front_end::as_result;
+use runpen::{Config, EvalArgs, EvalResult, Value};
 
 use crate::cli::Eval;
 use crate::failure::{Failure, Result};
@@ -22,12 +23,7 @@ pub(crate) async fn eval(Eval { mut code, inputs, options }: Eval, config: &Conf
         call = call.input(name, value);
     }
     let terminal = Terminal::attach(&mut call.options, &options)?;
-    let (transcript, value) = match workspace.eval(language, call).await {
-        Ok(result) => (result.transcript, result.value),
-        Err(EvalError { transcript: Some(transcript), .. }) => (*transcript, None),
-        Err(EvalError { cause: Some(cause), .. }) => return Err((*cause).into()),
-        Err(error) => return Err(Failure::internal(error)),
-    };
+    let EvalResult { transcript, value, .. } = as_result(workspace.eval(language, call).await)?;
     Ended::new(transcript, syntax, value, &workspace)
         .await
         .finish(&workspace, &options, &terminal)

@@ -1,9 +1,7 @@
 //! The changes that a running workspace's overlay mounts hold: listing and committing them.
 
-use std::path::Path;
-
 use runpen::Workspace;
-use runpen::front_end::{ChangeEntry, join_patches, overlays};
+use runpen::front_end::{self, ChangeEntry, overlays};
 use runpen::fs::{Errno, Flaw};
 
 use crate::cli::Options;
@@ -19,17 +17,15 @@ pub(crate) struct Changes {
     unfinished: usize,
 }
 
-fn unreadable(mount: &Path) -> impl FnOnce(Errno) -> Failure {
-    move |errno| {
-        Failure::internal(format!("cannot read the changes to {}: {errno}", mount.display()))
-    }
+fn unreadable(errno: Errno) -> Failure {
+    Failure::internal(format!("cannot read the overlay's changes: {errno}"))
 }
 
 /// `None` if there is no overlay.
 pub(crate) async fn changes(workspace: &Workspace, max_listed: usize) -> Result<Option<Changes>> {
     let mut found: Option<Changes> = None;
     for (mount, overlay) in overlays(workspace) {
-        let changes = overlay.changes().await.map_err(unreadable(mount))?;
+        let changes = overlay.changes().await.map_err(unreadable)?;
         let Changes { listed, count, unfinished } = found.get_or_insert_default();
         let room = max_listed - listed.len();
         listed.extend(changes.iter().take(room).map(|change| ChangeEntry::under(mount, change)));
@@ -40,11 +36,7 @@ pub(crate) async fn changes(workspace: &Workspace, max_listed: usize) -> Result<
 }
 
 pub(crate) async fn diff(workspace: &Workspace) -> Result<String> {
-    let mut patches = Vec::new();
-    for (mount, overlay) in overlays(workspace) {
-        patches.push((mount, overlay.diff().await.map_err(unreadable(mount))?));
-    }
-    Ok(join_patches(patches))
+    front_end::diff(workspace).await.map_err(unreadable)
 }
 
 /// Ends a console or a server, whose changes may be hours of work.

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use runpen::agent::IMAGES;
 use runpen::detect::{self, Syntax};
 use runpen::engine::MAX_INLINE_BYTES;
-use runpen::{
-    CallOptions, EvalArgs, EvalError, EvalMode, EvalResult, Limits, RunArgs, Stdin, Value,
-};
+use runpen::front_end::as_result;
+use runpen::{CallOptions, EvalArgs, EvalMode, Limits, RunArgs, Stdin, Value};
 use serde::Deserialize;
 
 use crate::failure::{Failure, Result};
@@ -79,16 +78,6 @@ pub(crate) async fn eval(open: &OpenWorkspace, mut request: Request) -> Result<R
             _ => return Err(Failure::argument("options.inputs", "expected values by name")),
         }
     }
-    // What a guest does wrong is a result, with or without a session.
-    let result = match open.agent.workspace().eval(syntax.0, call).await {
-        Ok(result) => result,
-        Err(EvalError { transcript: Some(transcript), message, .. }) => {
-            let mut result = EvalResult::from(*transcript);
-            result.error = Some(message);
-            result
-        }
-        Err(EvalError { cause: Some(cause), .. }) => return Err((*cause).into()),
-        Err(error) => return Err(Failure::internal(error)),
-    };
+    let result = as_result(open.agent.workspace().eval(syntax.0, call).await)?;
     reports::result(result, syntax, limits).await
 }

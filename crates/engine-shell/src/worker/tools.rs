@@ -43,5 +43,6 @@ fn answer(args: &[String]) -> std::result::Result<String, (i32, String)> {
         _ => return Err((2, "usage: tools [NAME ['{JSON arguments}' | --help]]".into())),
     };
     let arguments = Value::parse_json(json).map_err(|error| (2, error.to_string()))?;
-    Ok(format!("{}\n", HOST.call_tool(name.clone(), arguments).map_err(failed)?))
+    let value = HOST.call_tool(name.clone(), arguments).map_err(failed)?;
+    Ok(value.to_string_with_wide_integers() + "\n")
 }

@@ -32,7 +32,8 @@ pub(super) fn apply(session: &mut Session, env: Option<Env>, cwd: &Path, inputs:
         (session.cwd, state.cwd) = (cwd.into(), cwd.into());
     }
     for (name, value) in inputs {
-        let text = value.as_str().map_or_else(|| value.to_string(), String::from);
+        let text =
+            value.as_str().map_or_else(|| value.to_string_with_wide_integers(), String::from);
         super::intact::note_input(text.as_bytes());
         state.variables.insert(name, text);
     }

@@ -107,7 +107,12 @@ async fn copy_changes(
         Export::WithoutRemovals => {}
         Export::Only(extensions) => now = only(now, extensions),
     }
-    for (path, stamp) in now.iter().filter(|(path, new)| from_seen.get(*path) != Some(new)) {
+    let is_changed = |(path, new): &(&PathBuf, &Stamp)| from_seen.get(*path) != Some(new);
+    let mut changed: Vec<_> = now.iter().filter(is_changed).collect();
+    // Images are shown in the order that they were written. Within a tick, `9` comes before `10`.
+    changed
+        .sort_by_key(|(path, it)| (it.kind != FileKind::Dir, it.modified, path.as_os_str().len()));
+    for (path, stamp) in changed {
         tokio::task::consume_budget().await;
         match copy(from, to, path, stamp).await {
             Ok(copied) => drop(to_seen.insert(path.clone(), copied)),
@@ -157,7 +162,25 @@ async fn list(tree: &impl Tree, hidden: &[PathBuf], seen: &Listing) -> FsResult<
             listing.insert(path, stamp);
         }
     }
+    protect_open_databases(&mut listing);
     Ok(listing)
+}
+
+/// SQLite's connections to a WAL database agree through shared memory, which a copy lacks. So the
+/// copies of one that is open are read-only, and a write to them fails where it would be lost.
+fn protect_open_databases(listing: &mut Listing) {
+    let base = |path: &PathBuf| Some(path.to_str()?.strip_suffix("-shm")?.to_owned());
+    for database in listing.keys().filter_map(base).collect::<Vec<_>>() {
+        let [index, log] = ["-shm", "-wal"].map(|end| PathBuf::from(format!("{database}{end}")));
+        if listing.contains_key(Path::new(&database)) {
+            listing.remove(&index);
+            if listing.contains_key(&log) {
+                for path in [database.into(), log] {
+                    listing.entry(path).and_modify(|stamp| stamp.mode &= !0o222);
+                }
+            }
+        }
+    }
 }
 
 /// A file is written in place, so that a guest which holds it open sees the change.

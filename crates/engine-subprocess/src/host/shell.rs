@@ -77,7 +77,8 @@ fn commands(job: EvalJob, link: &mut Link, host: &Host) -> String {
         write!(text, "cd -- {}; ", quote(&link.cwd.to_string_lossy())).ok();
     }
     for (name, value) in job.inputs {
-        let value = value.as_str().map_or_else(|| value.to_string(), String::from);
+        let value =
+            value.as_str().map_or_else(|| value.to_string_with_wide_integers(), String::from);
         write!(text, "printf -v {} %s {}; ", quote(&name), quote(&value)).ok();
     }
     let code = quote(&String::from_utf8_lossy(&script_as_typed(job.code.as_bytes())));
@@ -146,5 +147,5 @@ async fn call(host: &Host, name: &str, arguments: &str) -> Result<String, String
     let mut budget = runtime_core::engine::ValueBudget::new(host.limits());
     budget.value(&arguments).map_err(|limit| limit.to_string())?;
     let value = host.call_tool(name, arguments).await;
-    value.map(|value| value.to_string()).map_err(|error| error.to_string())
+    value.map(|value| value.to_string_with_wide_integers()).map_err(|error| error.to_string())
 }

@@ -25,7 +25,7 @@ pub(super) struct Stamp {
     pub(super) size: u64,
     pub(super) mode: u32,
     /// In nanoseconds.
-    modified: i64,
+    pub(super) modified: i64,
     changed: i64,
     inode: u64,
 }

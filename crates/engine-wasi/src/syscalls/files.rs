@@ -3,9 +3,9 @@
 use std::io::SeekFrom;
 use std::time::{Duration, SystemTime};
 
-use runtime_core::fs::{Attributes, Errno, Metadata, OpenOptions};
+use runtime_core::fs::{Attributes, Errno, Handle, Metadata, OpenOptions};
 
-use super::{Answer, Args, Call, handle};
+use super::{Answer, Args, Call, handle, interruptibly};
 use crate::abi::{self, Syscall};
 
 const O_APPEND: i64 = 1;
@@ -63,7 +63,14 @@ impl Call<'_> {
     ) -> Answer {
         let bytes = self.memory.bytes_mut(address, length)?;
         if syscall == Syscall::Read {
-            return Ok(self.host.read(handle(file), bytes).await? as i64);
+            let read = self.host.read(handle(file), bytes);
+            return Ok(match handle(file) {
+                // A person may be waiting to type, and press Ctrl-C instead.
+                Handle::STDIN => {
+                    Box::pin(interruptibly(self.host, self.process.interrupted, read)).await??
+                }
+                _ => read.await?,
+            } as i64);
         }
         self.host.write(handle(file), bytes).await?;
         Ok(bytes.len() as i64)

@@ -85,7 +85,8 @@ def _furnish(module: ModuleType, prefix: str, make: Make) -> None:
             found = make(prefix + name)
             found.__name__ = found.__qualname__ = name
             found.__module__ = module.__name__
-            found.__doc__ = stub
+            # `help` would take the indentation of the second line for the margin.
+            found.__doc__ = "\n" + stub
             found.__text_signature__ = "(**arguments)"
         vars(module)[name] = found
         return found

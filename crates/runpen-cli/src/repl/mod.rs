@@ -6,6 +6,7 @@ mod editor;
 use completion::Names;
 use editor::Editor;
 use runpen::detect::{self, Syntax};
+use runpen::front_end::as_result;
 use runpen::{
     Config, EvalArgs, EvalMode, EvalResult, EvalStatus, Language, Outcome, Stream, Value, Workspace,
 };
@@ -73,9 +74,7 @@ async fn converse(options: &Options, syntax: Syntax, workspace: &Workspace) -> R
         let terminal = Terminal::attach(&mut call.options, options)?;
         let result = workspace.eval(language, call).await;
         terminal.detach()?;
-        let result = result.map_err(|error| {
-            error.cause.map_or(Failure::internal(error.message), |cause| (*cause).into())
-        })?;
+        let result = as_result(result)?;
         match result.status {
             EvalStatus::Incomplete if !last => continue,
             EvalStatus::Incomplete => say(result.error.as_deref().unwrap_or_default()),

@@ -171,7 +171,7 @@ fn images_that_a_call_wrote_come_back() {
         json!({"type": "image", "data": "iVBORw0KGgo=", "mimeType": "image/png"})
     );
     assert!(
-        content[0]["text"].as_str().unwrap().contains("big.jpg is too large")
+        content[0]["text"].as_str().unwrap().contains("big.jpg is not shown")
             && content[3].is_null()
     );
     assert!(client.run(json!({"code": "1", "session": "s"}))["content"][1].is_null());

@@ -94,10 +94,9 @@ fn two_commands_with_the_same_tools_are_both_callable() {
 #[test]
 fn a_server_of_any_version_is_followed_and_restarted() {
     let code = "
-import time
 for server in tools.old, tools.modern:
     server.grow()
-    while not hasattr(server, 'grown'): time.sleep(0.02)
+    server.grown()
     try: server.die()
     except ToolError: print(server.greet()[1])
 ";

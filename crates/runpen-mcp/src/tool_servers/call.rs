@@ -44,6 +44,7 @@ pub(super) async fn call(
     let mut pending = Pending(Some((peer, handle.id.clone())));
     let answer = handle.await_response().await;
     pending.0 = None;
+    upstream.catch_up().await;
     match answer.map_err(failed)? {
         ServerResult::CallToolResult(result) => value_of(result, wrapping),
         _ => Err(ToolError::new(format!(

@@ -1,7 +1,5 @@
 //! One life of a tool server: starting it, and agreeing on a version of the protocol.
 
-use std::sync::Arc;
-
 use rmcp::model::{ClientConfig, Implementation, ProtocolVersion, SubscriptionFilter};
 use rmcp::service::{
     ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
@@ -10,7 +8,7 @@ use rmcp::service::{
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
 use rmcp::{ClientHandler, RoleClient};
-use tokio::sync::Notify;
+use tokio::sync::watch;
 
 use super::config::Transport;
 use crate::{MAX_MESSAGE_BYTES, TOKEN_VARIABLE};
@@ -20,9 +18,11 @@ const MAX_HTTP_REQUESTS: usize = 64;
 
 pub(super) type Service = RunningService<RoleClient, Client>;
 
+/// Counts the times that a server has said that its tools changed.
+pub(super) type Changes = watch::Sender<u64>;
+
 pub(super) struct Client {
-    /// The server has said that its tools changed.
-    changed: Arc<Notify>,
+    changed: Changes,
 }
 
 impl ClientHandler for Client {
@@ -33,7 +33,7 @@ impl ClientHandler for Client {
     }
 
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
-        self.changed.notify_one();
+        self.changed.send_modify(|count| *count += 1);
     }
 }
 
@@ -45,7 +45,7 @@ pub(super) enum Failure {
 
 /// `initialize` comes first, since an older server may stall or die at a request that it does not
 /// know. A server that refuses it is asked again in the way that replaced it.
-pub(super) async fn open(transport: &Transport, changed: &Arc<Notify>) -> Result<Service, Failure> {
+pub(super) async fn open(transport: &Transport, changed: &Changes) -> Result<Service, Failure> {
     let refusal = match greet(transport, changed, ClientLifecycleMode::Initialize).await {
         Err(Failure::Greeting(error))
             if !matches!(*error, ClientInitializeError::ConnectionClosed(_)) =>
@@ -64,7 +64,7 @@ pub(super) async fn open(transport: &Transport, changed: &Arc<Notify>) -> Result
         let wanted = SubscriptionFilter::builder().tools_list_changed().build();
         let Ok(mut subscription) = peer.listen(wanted).await else { return };
         while let Ok(Some(_)) = subscription.next().await {
-            changed.notify_one();
+            changed.send_modify(|count| *count += 1);
         }
     });
     Ok(service)
@@ -72,7 +72,7 @@ pub(super) async fn open(transport: &Transport, changed: &Arc<Notify>) -> Result
 
 async fn greet(
     transport: &Transport,
-    changed: &Arc<Notify>,
+    changed: &Changes,
     lifecycle: ClientLifecycleMode,
 ) -> Result<Service, Failure> {
     let client = Client { changed: changed.clone() };

@@ -11,8 +11,8 @@ use tokio::sync::{Notify, Semaphore, watch};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::config::{ServerConfig, Transport, matches};
-use super::connection::{self, Failure, Service};
-use super::values::{Wrapping, remove_patterns};
+use super::connection::{self, Changes, Failure, Service};
+use super::values::{Wrapping, close_arguments, remove_patterns};
 use super::{STOP_TIME, call};
 use crate::Error;
 
@@ -21,6 +21,7 @@ const START_TIME: Duration = Duration::from_secs(30);
 /// A server that has never listed its tools is tried again after each of these, since no guest can
 /// call it.
 const RETRY_SECONDS: [u64; 4] = [2, 10, 30, 120];
+const CATCH_UP_TIME: Duration = Duration::from_secs(2);
 /// The least time between two starts or two listings.
 const PAUSE: Duration = Duration::from_millis(100);
 
@@ -32,6 +33,9 @@ pub(super) struct Upstream {
     notify: super::Notify,
     stop: CancellationToken,
     life: watch::Sender<Life>,
+    announced: Changes,
+    /// How many of those changes the group has caught up with.
+    followed: Changes,
     /// A call needs it to be started again.
     wanted: Notify,
     first_failure: Mutex<Option<Error>>,
@@ -70,6 +74,8 @@ impl Upstream {
             notify,
             stop,
             life,
+            announced: Changes::default(),
+            followed: Changes::default(),
             wanted: Notify::new(),
             first_failure,
         })
@@ -121,11 +127,10 @@ impl Upstream {
     }
 
     async fn supervise(self: &Arc<Self>, slot: &mut Option<Service>) {
-        let changed = Arc::new(Notify::new());
         let mut retries = RETRY_SECONDS.into_iter().map(Duration::from_secs);
         let mut has_listed = false;
         loop {
-            let started = tokio::time::timeout(START_TIME, self.start(slot, &changed)).await;
+            let started = tokio::time::timeout(START_TIME, self.start(slot)).await;
             let started = started
                 .unwrap_or_else(|_| Err(self.unlisted(format!("no answer in {START_TIME:?}"))));
             let link = started.as_ref().ok().cloned();
@@ -133,7 +138,7 @@ impl Upstream {
             match started {
                 Ok(Link { peer, .. }) => {
                     has_listed = true;
-                    self.follow(&peer, &changed).await;
+                    self.follow(&peer).await;
                     (self.notify)(&format!(
                         "the tool server {} has stopped: starting it again",
                         self.name()
@@ -161,29 +166,30 @@ impl Upstream {
         }
     }
 
-    async fn start(
-        self: &Arc<Self>,
-        slot: &mut Option<Service>,
-        changed: &Arc<Notify>,
-    ) -> Result<Link, Error> {
+    async fn start(self: &Arc<Self>, slot: &mut Option<Service>) -> Result<Link, Error> {
         if let Some(mut dead) = slot.take() {
             dead.close_with_timeout(STOP_TIME).await.ok();
         }
-        let service = connection::open(&self.config.transport, changed).await.map_err(
-            |failure| match failure {
-                Failure::Spawn(cause) => {
-                    Error::Invalid(format!("cannot start the tool server {}: {cause}", self.name()))
+        let service =
+            connection::open(&self.config.transport, &self.announced).await.map_err(|failure| {
+                match failure {
+                    Failure::Spawn(cause) => Error::Invalid(format!(
+                        "cannot start the tool server {}: {cause}",
+                        self.name()
+                    )),
+                    Failure::Greeting(cause) => self.unlisted(cause.to_string()),
                 }
-                Failure::Greeting(cause) => self.unlisted(cause.to_string()),
-            },
-        )?;
+            })?;
         let peer = slot.insert(service).peer().clone();
+        if let Some(instructions) = peer.peer_info().and_then(|info| info.instructions.clone()) {
+            self.group.set_remarks(&instructions);
+        }
         self.list(&peer).await?;
         Ok(Link { peer, outbox: Arc::new(Semaphore::new(1)) })
     }
 
     /// Keeps the tools up to date, until a call finds the server dead.
-    async fn follow(self: &Arc<Self>, peer: &Peer<RoleClient>, changed: &Notify) {
+    async fn follow(self: &Arc<Self>, peer: &Peer<RoleClient>) {
         let died = async {
             self.wanted.notified().await;
             while !peer.is_transport_closed() {
@@ -192,7 +198,8 @@ impl Upstream {
         };
         let relist = async {
             loop {
-                changed.notified().await;
+                let followed = *self.followed.borrow();
+                self.announced.subscribe().wait_for(|count| *count > followed).await.ok();
                 if let Ok(Err(error)) = tokio::time::timeout(START_TIME, self.list(peer)).await {
                     (self.notify)(&error.to_string());
                 }
@@ -203,6 +210,24 @@ impl Upstream {
     }
 
     async fn list(self: &Arc<Self>, peer: &Peer<RoleClient>) -> Result<(), Error> {
+        let announced = *self.announced.borrow();
+        let listed = self.replace_tools(peer).await;
+        self.followed.send_replace(announced);
+        listed
+    }
+
+    /// Waits a moment for the tools that the server has announced, which the guest may call next.
+    pub(super) async fn catch_up(&self) {
+        // The announcement came before the answer, and is handled in a task of its own.
+        tokio::task::yield_now().await;
+        let announced = *self.announced.borrow();
+        let mut followed = self.followed.subscribe();
+        tokio::time::timeout(CATCH_UP_TIME, followed.wait_for(|count| *count >= announced))
+            .await
+            .ok();
+    }
+
+    async fn replace_tools(self: &Arc<Self>, peer: &Peer<RoleClient>) -> Result<(), Error> {
         let has_tools = peer.peer_info().is_none_or(|info| info.capabilities.tools.is_some());
         let listed = match peer.list_all_tools().await {
             Err(rmcp::ServiceError::McpError(_)) if !has_tools => Vec::new(),
@@ -233,6 +258,7 @@ impl Upstream {
     fn tool(self: &Arc<Self>, tool: rmcp::model::Tool) -> Tool {
         let mut schema = tool.schema_as_json_value();
         remove_patterns(&mut schema);
+        close_arguments(&mut schema);
         let output = tool.output_schema.map(|schema| (*schema).clone().into());
         let (wrapping, output) = Wrapping::of(output);
         let upstream = Arc::downgrade(self);

@@ -54,6 +54,26 @@ pub(super) fn remove_patterns(schema: &mut Json) {
     }
 }
 
+/// Refuses the arguments that a schema does not name, unless it invites others. Most servers drop
+/// them in silence, so a misspelt filter would give a wrong answer.
+pub(super) fn close_arguments(schema: &mut Json) {
+    const OPENINGS: [&str; 9] = [
+        "additionalProperties",
+        "patternProperties",
+        "unevaluatedProperties",
+        "dependentSchemas",
+        "$ref",
+        "allOf",
+        "anyOf",
+        "oneOf",
+        "if",
+    ];
+    let names_some = schema["properties"].as_object().is_some_and(|fields| !fields.is_empty());
+    if names_some && OPENINGS.iter().all(|keyword| schema.get(keyword).is_none()) {
+        schema["additionalProperties"] = false.into();
+    }
+}
+
 pub(super) fn arguments_of(args: Value) -> Result<serde_json::Map<String, Json>, ToolError> {
     match for_server(args)? {
         Json::Object(arguments) => Ok(arguments),

@@ -59,7 +59,8 @@ pub(super) fn instructions(workspace: &Workspace) -> String {
     );
     let catalog = workspace.tool_catalog();
     if catalog.tools().len() > 0 || !catalog.unready().is_empty() {
-        let starting = catalog.unready().iter().map(|(name, _)| format!("- tools.{name}\n"));
+        let starting = catalog.unready().iter().filter(|(_, it)| *it == GroupStatus::Starting);
+        let starting = starting.map(|(name, _)| format!("- tools.{name}\n"));
         text += &format!(
             "\nThe code can call these tools, so a job of many tool calls takes one run_code. Their \
              stubs are in its description, or else search_tools finds them.\n{}{}",
@@ -95,7 +96,7 @@ pub(super) async fn run_code(agent: &Shared, catalog: &ToolCatalog) -> Descripti
     }
 
     let shown = language::of_stubs(workspace, options.language);
-    text += "\nTools for the code. A result is a plain value, and a failure raises ToolError.\n";
+    text += "\nTools for the code. A failure raises ToolError. A result is a plain value; an untyped one may be a list of parts, its only part, or null.\n";
     text.extend(language::present(workspace).map(|it| format!("{}\n", how_to_call(it))));
     let unready = catalog.unready().iter().map(|(namespace, status)| match status {
         GroupStatus::Failed(reason) => format!("tools.{namespace} is unavailable: {reason}.\n"),
@@ -104,9 +105,10 @@ pub(super) async fn run_code(agent: &Shared, catalog: &ToolCatalog) -> Descripti
     text += &within(unready, "\n", MAX_UNREADY_BYTES);
     let is_starting = catalog.unready().iter().any(|(_, status)| *status == GroupStatus::Starting);
 
-    let room = MAX_BYTES.saturating_sub(text.len());
-    if let Some(stubs) = stubs(catalog, shown, room) {
-        return Description { text: text + &stubs, needs_search: is_starting };
+    let remarks = catalog.remarks();
+    if let Some(stubs) = stubs(catalog, shown, MAX_BYTES.saturating_sub(text.len() + remarks.len()))
+    {
+        return Description { text: text + &remarks + &stubs, needs_search: is_starting };
     }
     text += &format!(
         "The stubs of these {} tools do not fit here. Before you call one, read its stub with \
@@ -124,7 +126,7 @@ pub(super) fn how_to_call(language: Language) -> &'static str {
              `await tools.aio.NAME(...)` runs concurrently."
         }
         Language::JavaScript => {
-            "JavaScript: `await tools.NAME({arg: 1})`, or `tools.NAMESPACE.NAME`."
+            "JavaScript: `await tools.NAME({arg: 1})`, or `tools.NAMESPACE.NAME`. An integer beyond 2**53 must be, and arrives as, a BigInt."
         }
         Language::Shell => {
             "Shell: `tools NAME '{\"arg\": 1}'`, or `tools NAMESPACE.NAME`, prints JSON."

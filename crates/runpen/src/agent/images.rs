@@ -10,8 +10,9 @@ use runtime_core::{Collect, Collected, Value};
 use super::cut::shorten;
 
 /// The files that come back as images, for [`CallOptions::collect`](crate::CallOptions::collect).
-/// Its bounds hold for the images in a value too.
-pub const IMAGES: Collect = Collect::new(&["png", "jpg", "jpeg"], 8, 4 << 20);
+/// It takes more files than are shown, so that the model can be told of the rest.
+pub const IMAGES: Collect = Collect::new(&["png", "jpg", "jpeg"], 100, 4 << 20);
+const MAX_SHOWN: usize = 8;
 
 /// An image for the model.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -48,15 +49,24 @@ pub(super) struct Gallery {
 
 impl Gallery {
     pub(super) fn add_files(&mut self, files: &[Collected]) {
+        let mut left_out = Vec::new();
         for Collected { path, content, .. } in files {
             let is_shown = content.as_deref().is_some_and(|data| {
                 mime_type(data)
                     .is_none_or(|kind| self.add(Some(path.clone()), kind, data).is_some())
             });
             if !is_shown {
-                let path = shorten(&path.to_string_lossy(), 120).into_owned();
-                self.notes.push(format!("{path} is too large to show: {}", bounds()));
+                left_out.push(path);
             }
+        }
+        if let [first, others @ ..] = &left_out[..] {
+            let first = shorten(&first.to_string_lossy(), 120).into_owned();
+            let which = match others.len() {
+                0 => format!("{first} is"),
+                more if files.len() < IMAGES.max_files => format!("{first} and {more} more are"),
+                more => format!("{first} and at least {more} more are"),
+            };
+            self.notes.push(format!("{which} not shown: {}", bounds()));
         }
     }
 
@@ -102,7 +112,7 @@ impl Gallery {
             return Some(known);
         }
         let bytes = data.len() + self.images.iter().map(|image| image.data.len()).sum::<usize>();
-        (self.images.len() < IMAGES.max_files && bytes as u64 <= IMAGES.max_bytes).then(|| {
+        (self.images.len() < MAX_SHOWN && bytes as u64 <= IMAGES.max_bytes).then(|| {
             self.images.push(Image { path, mime_type, data: data.into() });
             self.images.len() - 1
         })
@@ -111,7 +121,7 @@ impl Gallery {
 
 fn bounds() -> String {
     let bytes = bytesize::ByteSize(IMAGES.max_bytes);
-    format!("a call can show {} images, of {bytes} in all", IMAGES.max_files)
+    format!("a call can show {} images, of {bytes} in all", MAX_SHOWN)
 }
 
 /// The image that `value` is: its bytes, or an image or resource as a tool gives one.

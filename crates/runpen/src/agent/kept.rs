@@ -6,6 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use runtime_core::fs::Files;
+use runtime_core::{SessionId, Workspace};
+
+use crate::front_end::is_mounted;
 
 /// How much is held for calls that had no session, and so no scratch to keep it in.
 const MAX_HELD_BYTES: usize = 64 << 20;
@@ -21,17 +24,20 @@ pub(super) struct Kept {
 pub(super) struct Named(Vec<(String, Arc<[u8]>)>);
 
 impl Kept {
-    /// Gives the path, unless the session's scratch has no room.
+    /// Gives the path, unless scratch has no room, or `/tmp` is a folder of the user's.
     pub(super) async fn keep(
         &self,
         suffix: &str,
         content: &[u8],
-        session: Option<&Files>,
+        workspace: &Workspace,
+        session: Option<SessionId>,
     ) -> Option<String> {
         let name = format!("output-{}.{suffix}", self.last_number.fetch_add(1, Relaxed) + 1);
         let path = format!("/tmp/{name}");
-        if let Some(files) = session {
-            return write(files, &path, content).await.then_some(path);
+        if is_mounted(workspace, path.as_ref()) {
+            return None;
+        } else if let Some(id) = session {
+            return write(&workspace.session_files(&id), &path, content).await.then_some(path);
         }
         let mut held = self.held.lock();
         held.push_back((name, content.into()));
@@ -63,11 +69,9 @@ impl Named {
     }
 }
 
-/// Never over a file of the guest's, and never on a mount of the user's.
+/// Never over a file of the guest's.
 async fn write(files: &Files, path: &str, content: &[u8]) -> bool {
-    if files.dispatch().resolver().resolve(path.as_ref()).is_some()
-        || files.lstat(path).await.is_ok()
-    {
+    if files.lstat(path).await.is_ok() {
         return false;
     }
     let is_written = files.write_file(path, content).await.is_ok();

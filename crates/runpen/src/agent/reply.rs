@@ -17,7 +17,8 @@ use crate::front_end::{Deadline, Report};
 const MAX_ERROR_CHARS: usize = 600;
 /// Room for the labels of the text, the other keys of the structured form, and a message's own.
 const FRAME_CHARS: usize = 600;
-/// The list of changes takes no more than this, nor more than the output leaves.
+/// The list of changes takes what the output leaves, within these bounds.
+const MIN_CHANGES_CHARS: usize = 1000;
 const MAX_CHANGES_CHARS: usize = 8000;
 
 /// The answer to a call of the model's.
@@ -126,7 +127,8 @@ impl<'r> Draft<'r> {
         let lines = self.notes.iter().chain(&self.error);
         let lines: usize = lines.map(|line| size(line, usize::MAX) + 10).sum();
         let each_form = options.reply_chars / if is_structured { 2 } else { 1 };
-        let left = each_form.saturating_sub(FRAME_CHARS + labels + lines);
+        let for_changes = if self.pending.is_some() { MIN_CHANGES_CHARS } else { 0 };
+        let left = each_form.saturating_sub(FRAME_CHARS + labels + lines + for_changes);
         let room = options.output_chars.unwrap_or(left);
         let mut sizes = self.parts().map(|text| size(text, room));
         if let Some(value) = &self.value {
@@ -134,7 +136,7 @@ impl<'r> Draft<'r> {
             sizes[0] = sizes[0].max(value.json_size);
         }
         let parts = shares(sizes, room);
-        Shares { parts, spare: left.saturating_sub(parts.iter().sum()) }
+        Shares { parts, spare: for_changes + left.saturating_sub(parts.iter().sum()) }
     }
 
     /// The ending of a file's name and the whole content, for each part that will be cut.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use runtime_core::detect::Syntax;
 use runtime_core::{
-    CallOptions, EvalArgs, EvalError, EvalMode, EvalResult, Map, Outcome, Value, Wording, Workspace,
+    CallOptions, EvalArgs, EvalMode, EvalResult, Map, Outcome, Value, Wording, Workspace,
 };
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -15,7 +15,7 @@ use super::reply::{Draft, Reply};
 use super::sessions::Turn;
 use super::shown::Shown;
 use super::{Agent, Shared, changes, fence, language};
-use crate::front_end::{missed_a_mount, render};
+use crate::front_end::{as_result, missed_a_mount, render};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -108,16 +108,7 @@ async fn evaluate(
             evaluation.await
         }
     };
-    match evaluated {
-        Ok(result) => Ok(result),
-        Err(error @ EvalError { transcript: None, .. }) => Err(error.message),
-        Err(EvalError { transcript: Some(transcript), message, .. }) => {
-            let mut result = EvalResult::from(*transcript);
-            result.exit_requested = message == format!("exited with code {}", result.exit_code);
-            result.error = Some(message);
-            Ok(result)
-        }
-    }
+    as_result(evaluated).map_err(|error| error.to_string())
 }
 
 /// What the model can do about a failure.
@@ -159,8 +150,7 @@ async fn present(
     let mut kept: [Option<String>; 3] = Default::default();
     for (path, overflow) in kept.iter_mut().zip(draft.overflow(shares)) {
         if let Some((suffix, content)) = overflow {
-            let files = turn.session().map(|id| workspace.session_files(&id));
-            *path = Box::pin(shared.kept.keep(suffix, content, files.as_ref())).await;
+            *path = Box::pin(shared.kept.keep(suffix, content, workspace, turn.session())).await;
         }
     }
     Ok(draft.finish(shares, kept, agent.is_structured))

@@ -1,7 +1,7 @@
 //! An agent's sessions, bounded in number and in idle time.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Once, Weak};
 use std::time::Duration;
 
@@ -50,11 +50,10 @@ pub(super) struct Turn<'a> {
     _in_use: OwnedRwLockReadGuard<()>,
 }
 
-/// Each life of a session has an id of its own, so closing one never races its successor, and two
-/// agents on one workspace share none.
+/// Each life of a session has an id of its own, so closing one never races its successor. It is
+/// random, so that no session of the application's has it.
 fn new_id() -> SessionId {
-    static LAST: AtomicU64 = AtomicU64::new(0);
-    format!("agent-{}", LAST.fetch_add(1, Relaxed) + 1).into()
+    format!("agent-{:016x}", RandomState::new().hash_one(())).into()
 }
 
 impl Sessions {

@@ -12,8 +12,8 @@ pub use files::{is_mounted, write_with_folders};
 pub use pending::{changes, diff, discard};
 pub use render::{Deadline, as_json, render};
 pub use report::{ChangeEntry, Report};
-use runtime_core::Workspace;
 use runtime_core::fs::Overlay;
+use runtime_core::{Error, EvalError, EvalResult, Workspace};
 pub use settings::{mode_named, parse_size, syntax_named, with_limit};
 
 /// The workspace's overlays, with their guest paths.
@@ -35,4 +35,23 @@ pub fn missed_a_mount(workspace: &Workspace, exit_code: i32, stderr: &str) -> bo
     exit_code != 0
         && workspace.mounts().is_empty()
         && ["No such file or directory", "ENOENT"].iter().any(|sign| stderr.contains(sign))
+}
+
+/// An evaluation as it would have ended in a session, where what a guest does wrong is a result.
+///
+/// # Errors
+///
+/// If nothing ran.
+pub fn as_result(evaluated: Result<EvalResult, EvalError>) -> Result<EvalResult, Error> {
+    let EvalError { transcript, cause, message, .. } = match evaluated {
+        Ok(result) => return Ok(result),
+        Err(error) => error,
+    };
+    let Some(transcript) = transcript else {
+        return Err(cause.map_or(Error::Invalid(message), |cause| *cause));
+    };
+    let mut result = EvalResult::from(*transcript);
+    result.exit_requested = message == format!("exited with code {}", result.exit_code);
+    result.error = Some(message);
+    Ok(result)
 }

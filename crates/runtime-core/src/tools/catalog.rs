@@ -38,6 +38,8 @@ pub(crate) struct Entry {
     pub(super) namespace: Option<String>,
     /// It differs from the tool's own where that is taken.
     pub(super) name: String,
+    /// A line about its whole group.
+    remarks: Option<Arc<str>>,
     help: [OnceLock<String>; Language::ALL.len()],
 }
 
@@ -69,8 +71,12 @@ impl ToolCatalog {
         let contested = contested_names(own, groups, &members);
         for ((group, state), names) in groups.iter().zip(&states).zip(members) {
             if state.status != GroupStatus::Ready {
-                catalog.unready.push((group.namespace().into(), state.status.clone()));
+                let namespace = spell(group.namespace(), Language::Shell);
+                catalog.unready.push((namespace, state.status.clone()));
             }
+            let remarks: Option<Arc<str>> = (!state.remarks.is_empty()).then(|| {
+                format!("About {}'s tools: {}\n", group.namespace(), state.remarks).into()
+            });
             for (tool, name) in state.tools.iter().zip(names) {
                 let is_unique = !spellings(&name).iter().any(|one| contested.contains(one));
                 let qualified = Language::ALL.map(|language| {
@@ -83,7 +89,7 @@ impl ToolCatalog {
                         (format!("{}.{}", group.namespace(), tool.name()), Some(group.namespace()))
                     }
                 };
-                catalog.add(tool, policy_name, name, shown_under);
+                catalog.add(tool, policy_name, name, shown_under).remarks.clone_from(&remarks);
                 catalog.add_path(qualified);
                 if is_unique {
                     catalog.add_path(plain);
@@ -93,10 +99,23 @@ impl ToolCatalog {
         catalog
     }
 
-    fn add(&mut self, tool: &Tool, policy_name: String, name: String, namespace: Option<&str>) {
+    fn add(
+        &mut self,
+        tool: &Tool,
+        policy_name: String,
+        name: String,
+        namespace: Option<&str>,
+    ) -> &mut Entry {
         let namespace = namespace.map(String::from);
         let help = Default::default();
-        self.entries.push(Entry { tool: tool.clone(), policy_name, namespace, name, help });
+        self.entries.push_mut(Entry {
+            tool: tool.clone(),
+            policy_name,
+            namespace,
+            name,
+            remarks: None,
+            help,
+        })
     }
 
     /// Gives the last entry one more name.
@@ -112,6 +131,11 @@ impl ToolCatalog {
     /// The tools as a guest in `language` spells them: `NAME`, or `NAMESPACE.NAME`.
     pub fn paths(&self, language: Language) -> Vec<String> {
         self.entries.iter().map(|entry| entry.path(language)).collect()
+    }
+
+    /// A line for each group that has [remarks](ToolGroup::set_remarks).
+    pub fn remarks(&self) -> String {
+        remarks_on(&self.entries)
     }
 
     /// The namespaces of the groups that have no tools yet, or have failed.
@@ -169,6 +193,12 @@ impl ToolCatalog {
         }
         message
     }
+}
+
+/// The remarks of the groups of `entries`, each once.
+pub(super) fn remarks_on<'e>(entries: impl IntoIterator<Item = &'e Entry>) -> String {
+    let lines = entries.into_iter().filter_map(|entry| entry.remarks.as_deref());
+    indexmap::IndexSet::<_>::from_iter(lines).into_iter().collect()
 }
 
 /// One entry, which keeps its catalog alive.

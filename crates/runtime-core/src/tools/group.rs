@@ -7,6 +7,8 @@ use tokio::sync::watch;
 
 use crate::Tool;
 
+const MAX_REMARKS_CHARS: usize = 600;
+
 /// Tools that guests call as `tools.NAMESPACE.NAME`, such as those of one server. They can be
 /// replaced at any time. Clones are the same group, and many workspaces may have it.
 ///
@@ -32,6 +34,7 @@ pub(super) struct State {
     pub(super) version: u64,
     pub(super) tools: Arc<[Tool]>,
     pub(super) status: GroupStatus,
+    pub(super) remarks: Arc<str>,
 }
 
 /// Whether a [`ToolGroup`] has its tools.
@@ -70,6 +73,17 @@ impl ToolGroup {
         self.replace(tools.into_iter().collect(), GroupStatus::Ready);
     }
 
+    /// Says what holds for all its tools, as a server's instructions do. The first 600 characters
+    /// are shown with their stubs.
+    pub fn set_remarks(&self, remarks: &str) {
+        let words = remarks.split_whitespace().collect::<Vec<_>>().join(" ");
+        let remarks: String = words.chars().take(MAX_REMARKS_CHARS).collect();
+        self.state.send_modify(|state| {
+            state.version += 1;
+            state.remarks = remarks.into();
+        });
+    }
+
     /// Leaves it with no tools, because of `reason`.
     pub fn fail(&self, reason: impl Into<String>) {
         self.replace(Arc::default(), GroupStatus::Failed(reason.into()));
@@ -102,8 +116,11 @@ impl ToolGroup {
     }
 
     fn replace(&self, tools: Arc<[Tool]>, status: GroupStatus) {
-        self.state
-            .send_modify(|state| *state = State { version: state.version + 1, tools, status });
+        self.state.send_modify(|state| {
+            state.version += 1;
+            state.tools = tools;
+            state.status = status;
+        });
     }
 }
 

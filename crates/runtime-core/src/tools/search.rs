@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use heck::ToSnakeCase;
 use serde_json::Value as Json;
 
-use super::catalog::{Entry, ToolCatalog};
+use super::catalog::{Entry, ToolCatalog, remarks_on};
 use super::names::spell;
 use super::{GroupStatus, stubs};
 use crate::Language;
@@ -150,9 +150,12 @@ pub(super) fn present(
     let rest = &found[shown.len()..];
     if !rest.is_empty() {
         let names = rest.iter().take(MAX_NAMED).map(|(entry, _)| entry.path(language));
-        text += &format!("\nWeaker matches: {}", list(names, rest.len(), max_chars / 6));
+        text += &format!("\nMore matches: {}", list(names, rest.len(), max_chars / 6));
     }
-    text + &notes
+    match remarks_on(shown) {
+        remarks if remarks.is_empty() => text + &notes,
+        remarks => format!("{text}\n{remarks}{notes}"),
+    }
 }
 
 /// A line for each namespace. Where they do not all fit, each has an even share of the room.

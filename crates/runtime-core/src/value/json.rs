@@ -62,6 +62,12 @@ impl Value {
         Self::parse_json(&json.to_string())
     }
 
+    /// Tagged JSON in which every integer of 64 bits is a plain number, for a reader such as `jq`
+    /// that keeps those exact and knows no tag.
+    pub fn to_string_with_wide_integers(&self) -> String {
+        serde_json::to_string(&Tagged::<true>(self)).expect("every value has a JSON form")
+    }
+
     /// Converts to tagged JSON, which is also how a value serialises and displays.
     pub fn to_json(&self) -> serde_json::Value {
         serde_json::to_value(self).expect("every value has a JSON form")
@@ -165,31 +171,43 @@ fn untag(tag: &str, content: &str) -> Option<Value> {
 
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Null => out.serialize_unit(),
-            Self::Bool(value) => out.serialize_bool(*value),
-            Self::Int(n) if n.unsigned_abs() <= LARGEST_PLAIN_INT => out.serialize_i64(*n),
-            Self::Int(n) => tagged(out, "$int", &n.to_string()),
-            Self::BigInt(n) if n.bits() <= LARGEST_DECIMAL_BITS => {
+        Tagged::<false>(self).serialize(out)
+    }
+}
+
+/// With `WIDE`, an integer of 64 bits has no tag.
+struct Tagged<'a, const WIDE: bool>(&'a Value);
+
+impl<const WIDE: bool> Serialize for Tagged<'_, WIDE> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Null => out.serialize_unit(),
+            Value::Bool(value) => out.serialize_bool(*value),
+            Value::Int(n) if WIDE || n.unsigned_abs() <= LARGEST_PLAIN_INT => out.serialize_i64(*n),
+            Value::Int(n) => tagged(out, "$int", &n.to_string()),
+            Value::BigInt(n) if WIDE && let Ok(n) = u64::try_from(n) => out.serialize_u64(n),
+            Value::BigInt(n) if n.bits() <= LARGEST_DECIMAL_BITS => {
                 tagged(out, "$int", &n.to_string())
             }
-            Self::BigInt(n) => tagged(out, "$int", &format!("{n:#x}")),
-            Self::Float(n) if n.is_finite() => out.serialize_f64(*n),
-            Self::Float(n) => tagged(out, "$float", &n.to_string().to_lowercase()),
-            Self::String(text) => out.serialize_str(text),
-            Self::Bytes(bytes) => tagged(out, "$bytes", &STANDARD.encode(bytes)),
-            Self::List(items) => out.collect_seq(items),
-            Self::Map(map) if lone_tag(map).is_some() => tagged(out, "$map", &Untagged(map)),
-            Self::Map(map) => Untagged(map).serialize(out),
+            Value::BigInt(n) => tagged(out, "$int", &format!("{n:#x}")),
+            Value::Float(n) if n.is_finite() => out.serialize_f64(*n),
+            Value::Float(n) => tagged(out, "$float", &n.to_string().to_lowercase()),
+            Value::String(text) => out.serialize_str(text),
+            Value::Bytes(bytes) => tagged(out, "$bytes", &STANDARD.encode(bytes)),
+            Value::List(items) => out.collect_seq(items.iter().map(Tagged::<WIDE>)),
+            Value::Map(map) if lone_tag(map).is_some() => {
+                tagged(out, "$map", &Untagged::<WIDE>(map))
+            }
+            Value::Map(map) => Untagged::<WIDE>(map).serialize(out),
         }
     }
 }
 
-struct Untagged<'a>(&'a Map);
+struct Untagged<'a, const WIDE: bool>(&'a Map);
 
-impl Serialize for Untagged<'_> {
+impl<const WIDE: bool> Serialize for Untagged<'_, WIDE> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_map(self.0)
+        out.collect_map(self.0.iter().map(|(key, item)| (key, Tagged::<WIDE>(item))))
     }
 }
 
