@@ -110,7 +110,8 @@ fn main() -> Result<()> {
 fn measure(row: &Row) -> Result<BTreeMap<&'static str, [f64; 2]>> {
     let mut contenders: Vec<(&str, Contender, Vec<f64>)> = Vec::new();
     for &(engine, peer, _) in row.pairs {
-        if runpen::ENGINES.iter().any(|known| known.name == engine && known.is_compiled_in()) {
+        let bare = engine.split_once(", from ").map_or(engine, |(name, _)| name);
+        if runpen::ENGINES.iter().any(|known| known.name == bare && known.is_compiled_in()) {
             for (name, ours) in [(peer, false), (engine, true)] {
                 if contenders.iter().all(|(known, ..)| *known != name) {
                     contenders.push((name, contender(row, name, ours)?, Vec::new()));
@@ -148,6 +149,7 @@ fn measure(row: &Row) -> Result<BTreeMap<&'static str, [f64; 2]>> {
 
 fn contender(row: &Row, name: &'static str, ours: bool) -> Result<Contender> {
     match (ours, row.how) {
+        (true, _) if name.contains(", from ") => peers::contender(row, name),
         (true, How::Command) => commands::runpen(row, name),
         (true, How::Mcp | How::McpStep) => mcp::contender(row, name),
         (true, _) => library::contender(row, name, true),

@@ -1,4 +1,4 @@
-// Times one JavaScript peer on one workload: `peers.js PEER HOW FILE`. See `peers.rs`.
+// Times one JavaScript library on one workload: `peers.js PEER HOW FILE`. See `peers.rs`.
 "use strict";
 
 const fs = require("node:fs");
@@ -67,10 +67,9 @@ function node(how, code) {
 }
 
 async function main(peer, how, file) {
-  const run = await { "quickjs-emscripten": quickjs, node }[peer](
-    how,
-    fs.readFileSync(file, "utf8"),
-  );
+  const ours = (...rest) => require("./package.js")(peer.split(",")[0], ...rest);
+  const start = { "quickjs-emscripten": quickjs, node }[peer] ?? ours;
+  const run = await start(how, fs.readFileSync(file, "utf8"));
   for await (const line of readline.createInterface({ input: process.stdin })) {
     const samples = [];
     let stdout = "";
@@ -78,6 +77,7 @@ async function main(peer, how, file) {
       if (how in PAUSES_MS) await sleep(PAUSES_MS[how]);
       const start = performance.now();
       stdout = run();
+      if (stdout instanceof Promise) stdout = await stdout;
       samples.push((performance.now() - start) * 1e3);
     }
     console.log(JSON.stringify([samples, stdout]));

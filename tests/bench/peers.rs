@@ -1,5 +1,5 @@
-//! The peers. Those that are libraries of another language are timed there, by a script that reads
-//! a number of runs on each line and answers with a line of JSON.
+//! The peers, and our own packages. A library of another language is timed there, by a script that
+//! reads a number of runs on each line and answers with a line of JSON.
 
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::{Path, PathBuf};
@@ -30,6 +30,7 @@ pub(crate) fn contender(row: &Row, name: &str) -> Result<Contender> {
             Ok(timed(bwrap, folder_in_memory()?))
         }
         "quickjs-emscripten" | "node" => served(Command::new("node"), "peers.js", row, name),
+        _ if name.ends_with(", from Node") => served(Command::new("node"), "peers.js", row, name),
         _ => served(python, "peers.py", row, name),
     }
 }

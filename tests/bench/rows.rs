@@ -35,6 +35,8 @@ pub(crate) enum How {
     Value,
     /// Fresh runs from 64 callers at once, each in a new workspace.
     Crowd,
+    /// The same, from asyncio's tasks in place of threads.
+    AsyncCrowd,
     /// Fresh runs with a `pre_op` script in Python, on a writable disk mount.
     Policy,
     /// Calls of `run_code` with no session, less the time of a ping.
@@ -74,32 +76,40 @@ macro_rules! rows {
 
 rows! {
     "fresh hello.py, back to back", "hello.py", Fresh, 1000 x 1:
-        "wasi" / "Monty" <= 0.5, "wasi" / "eryx",
+        "wasi" / "Monty" <= 0.5, "wasi" / "eryx", "wasi, from Python" / "Monty" <= 0.33,
         "rustpython" / "Monty, new process" <= 1.0, "monty" / "Monty, new process" <= 1.0;
     "fresh hello.py, paced", "hello.py", Paced, 200 x 1:
         "rustpython" / "Monty, new process" <= 0.5, "monty" / "Monty, new process" <= 0.5;
     "fresh report.py", "report.py", Fresh, 200 x 1:
-        "wasi" / "eryx" <= 0.5, "wasi" / "Monty";
+        "wasi" / "eryx" <= 0.5, "wasi" / "Monty", "wasi, from Python" / "Monty" <= 0.8;
     "compute.py", "compute.py", Fresh, 10 x 1:
-        "wasi" / "eryx" <= 0.5, "wasi" / "CPython", "subprocess" / "CPython" <= 1.05;
+        "wasi" / "eryx" <= 0.5, "wasi" / "CPython", "subprocess" / "CPython" <= 1.05,
+        "wasi, from Python" / "CPython" <= 1.25;
     "session step, Python", "step.py", Step, 2000 x 1:
-        "wasi" / "eryx" <= 0.5, "rustpython" / "Monty" <= 0.5, "monty" / "Monty" <= 0.5;
+        "wasi" / "eryx" <= 0.5, "rustpython" / "Monty" <= 0.5, "monty" / "Monty" <= 0.5,
+        "wasi, from Python" / "eryx" <= 0.25, "wasi, from Python" / "Monty" <= 0.25;
     "tool call, Python", "tools.py", Tools, 20 x 500:
-        "wasi" / "Monty" <= 0.05, "rustpython" / "Monty" <= 0.25, "monty" / "Monty" <= 0.25;
+        "wasi" / "Monty" <= 0.05, "rustpython" / "Monty" <= 0.25, "monty" / "Monty" <= 0.25,
+        "wasi, from Python" / "Monty" <= 0.1;
     "file write and read", "files.py", Files, 20 x 100:
-        "wasi" / "Monty" <= 0.1, "rustpython" / "Monty" <= 0.5, "monty" / "Monty" <= 0.5;
+        "wasi" / "Monty" <= 0.1, "rustpython" / "Monty" <= 0.5, "monty" / "Monty" <= 0.5,
+        "wasi, from Python" / "Monty" <= 0.08;
     "fresh hello.js, paced", "hello.js", Paced, 200 x 1:
         "deno" / "quickjs-emscripten" <= 0.5, "boa" / "quickjs-emscripten" <= 0.5;
     "fresh hello.js, back to back", "hello.js", Fresh, 1000 x 1:
-        "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten";
+        "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten",
+        "boa, from Node" / "quickjs-emscripten" <= 0.5;
     "compute.js", "compute.js", Fresh, 10 x 1:
-        "deno" / "quickjs-emscripten" <= 1.0, "boa" / "quickjs-emscripten", "subprocess" / "node" <= 1.05;
+        "deno" / "quickjs-emscripten" <= 1.0, "boa" / "quickjs-emscripten", "subprocess" / "node" <= 1.05,
+        "boa, from Node" / "quickjs-emscripten" <= 0.5;
     "compute.js, rested", "compute.js", Rested, 20 x 1:
         "subprocess" / "node" <= 1.05;
     "session step, JavaScript", "step.js", Step, 2000 x 1:
-        "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten";
+        "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten",
+        "boa, from Node" / "quickjs-emscripten" <= 1.5;
     "tool call, JavaScript", "tools.js", Tools, 20 x 500:
-        "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten";
+        "deno" / "quickjs-emscripten", "boa" / "quickjs-emscripten",
+        "boa, from Node" / "quickjs-emscripten" <= 0.5;
     "fresh echo 2", "hello.sh", Fresh, 2000 x 1:
         "shell" / "bashkit" <= 1.25;
     "a stat under a pre_op script", "stats.py", Policy, 20 x 1000:
@@ -117,7 +127,9 @@ rows! {
     "whole command, hello.py", "hello.py", Command, 100 x 1:
         "wasi" / "python3" <= 0.5;
     "10 MB value in and out", "value.py", Value, 5 x 1:
-        "wasi" / "Monty", "rustpython" / "Monty", "monty" / "Monty";
+        "wasi" / "Monty", "rustpython" / "Monty", "monty" / "Monty", "wasi, from Python" / "Monty";
     "64 callers, a workspace each", "hello.py", Crowd, 20 x 64:
-        "wasi" / "Monty", "monty" / "Monty";
+        "wasi" / "Monty", "monty" / "Monty", "wasi, from Python" / "Monty" <= 0.25;
+    "64 callers on asyncio, a workspace each", "hello.py", AsyncCrowd, 20 x 64:
+        "wasi, from Python" / "Monty" <= 0.25;
 }

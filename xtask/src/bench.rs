@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::run::{Run, cargo, command, runpen};
-use crate::tools;
+use crate::{node, tools};
 
 const PYTHON_PEERS: &[&str] = &["pandas==3.1.2", "pydantic-monty==1.7.0", "pyeryx==0.11.0"];
 const JAVASCRIPT_PEERS: &[&str] = &["quickjs-emscripten@0.32.0"];
@@ -16,7 +16,9 @@ pub(crate) fn run(rows: &str, json: bool, chart: bool) -> Result<()> {
     let runpen = runpen()?;
     let mut bench = cargo("bench")?;
     bench.env("RUNPEN_BENCH_COMMAND", runpen).env("RUNPEN_BENCH_PYTHON", python.join("python"));
-    bench.env("NODE_PATH", tools::npm("javascript-peers", JAVASCRIPT_PEERS)?);
+    bench.env("PYTHONPATH", crate::python::importable()?);
+    let modules = [tools::npm("javascript-peers", JAVASCRIPT_PEERS)?, node::for_benchmark()?];
+    bench.env("NODE_PATH", std::env::join_paths(modules)?);
     bench
         .args(["--bench", "peers", "--", rows])
         .args(json.then_some("--json"))
