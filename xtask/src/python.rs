@@ -71,7 +71,8 @@ pub(crate) fn dist(out: &Path) -> Result<()> {
     ensure!(wheel.to_string_lossy().contains("-abi3-manylinux"), "{wheel:?} is not portable");
 
     let sdist = made_in(out, &format!("runpen-{}.tar.gz", dist::VERSION))?;
-    for source in [wheel, sdist, format!("git+file://{}", root().display()).into()] {
+    // The clone goes before the sdist, whose old timestamps would let cargo keep an earlier build.
+    for source in [wheel, format!("git+file://{}", root().display()).into(), sdist] {
         install_and_run(&source)?;
     }
     Ok(())
@@ -83,7 +84,9 @@ fn install_and_run(source: &Path) -> Result<()> {
     command("python3").args(["-m", "venv"]).arg(&folder).run()?;
     let python = || {
         let mut python = command(folder.join("bin/python"));
-        python.current_dir(&folder).env_remove("PYTHONPATH").env("CARGO_TARGET_DIR", target());
+        python.current_dir(&folder).env_remove("PYTHONPATH");
+        // Cargo would take what it built from a copy for a build of the checkout.
+        python.env("CARGO_TARGET_DIR", target().join("python-install"));
         python
     };
     python().args(["-m", "pip", "install", "--quiet", "--no-cache-dir"]).arg(source).run()?;

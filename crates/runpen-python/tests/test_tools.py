@@ -134,6 +134,17 @@ def test_a_hint_that_no_guest_can_meet_is_refused():
         runpen.Tool(wait)
 
 
+def test_only_the_results_hint_may_be_unknown():
+    def find(role: "Role") -> "Unknown":  # noqa: F821
+        return role.name
+
+    def save(row: "Unknown"): ...  # noqa: F821
+
+    assert call(find, "role='admin'") == "ADMIN"
+    with pytest.raises(TypeError, match="save: name 'Unknown'"):
+        runpen.Tool(save)
+
+
 def test_a_guest_cannot_replace_what_a_partial_has_bound():
     tool = functools.partial(lambda tenant, **others: tenant, tenant="a")
     assert call(tool, "page=1") == "a"

@@ -4,8 +4,18 @@ from typing import Any, Literal, NoReturn, TypeAlias, final
 
 _Path: TypeAlias = str | PathLike[str]
 _Options: TypeAlias = Mapping[str, Any]
-ReplyParts: TypeAlias = tuple[str, bool, list[tuple[str | None, str, bytes]]]
+_ReplyParts: TypeAlias = tuple[str, bool, list[tuple[str | None, str, bytes]]]
 
+__all__ = [
+    "Call",
+    "Ended",
+    "Inbox",
+    "Request",
+    "Servers",
+    "Workspace",
+    "__version__",
+    "run_command",
+]
 __version__: str
 
 def run_command(args: list[bytes]) -> NoReturn: ...
@@ -84,4 +94,4 @@ class Ended:
     session_reset: bool
     duration: float
     engine: str
-    reply: ReplyParts
+    reply: _ReplyParts

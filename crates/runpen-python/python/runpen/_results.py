@@ -174,6 +174,6 @@ class _Copied:
         vars(self).update((name, getattr(ended, name)) for name in self.NAMES)
 
 
-def reply_of(parts: "_native.ReplyParts") -> Reply:
+def reply_of(parts: "_native._ReplyParts") -> Reply:
     text, is_error, images = parts
     return Reply(text, is_error, [Image(*image) for image in images])

@@ -4,7 +4,7 @@ import json
 import os
 import weakref
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 from . import _native
 
@@ -37,6 +37,9 @@ class ToolServers:
                 "tool_servers: they belong to the process that this one was forked from: "
                 "start them after the fork"
             )
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("tool_servers: they cannot be sent to another process")
 
     def __enter__(self) -> "ToolServers":
         return self

@@ -1,8 +1,10 @@
 """Python functions as tools."""
 
+import contextlib
 import functools
 import inspect
 import json
+import types
 import typing
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -80,8 +82,14 @@ class Tool:
     def _hints_of(self, function: Any) -> dict[str, Any]:
         if not inspect.isroutine(function):
             function = function.__init__ if inspect.isclass(function) else function.__call__
-        try:
+        with contextlib.suppress(NameError):
             return typing.get_type_hints(function, include_extras=True)
+        # The result's type may be imported for a type checker alone. Only the stub needs it.
+        hints = {name: hint for name, hint in function.__annotations__.items() if name != "return"}
+        names = inspect.unwrap(function).__globals__
+        try:
+            parameters = types.SimpleNamespace(__annotations__=hints)
+            return typing.get_type_hints(parameters, names, include_extras=True)
         except NameError as error:
             raise TypeError(f"tools: cannot read the type hints of {self.name}: {error}") from None
 
