@@ -61,7 +61,8 @@ pub(crate) fn dist(out: &Path) -> Result<()> {
     let build = |args: &[&str]| command(maturin.join("maturin")).args(args).arg(out).run();
     // maturin packs what it finds in the package's folder.
     let notices = fresh_folder(&root().join(SOURCE).join("licenses"))?;
-    let built = dist::add_notices(out, &notices).and_then(|()| build(&["build", "-r", "--out"]));
+    let wheel = ["build", "--release", "--compression-level=9", "--out"];
+    let built = dist::add_notices(out, &notices).and_then(|()| build(&wheel));
     fs::remove_dir_all(notices)?;
     built?;
     build(&["sdist", "--out"])?;
