@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ._awaiting import wait
-from ._core import Core, SessionCore
+from ._core import BaseSession, Core, SessionCore
 from ._options import Api, CallOptions, StrPath, WorkspaceOptions
 from ._results import Change, Reply, Result
 from ._stream import Stream
@@ -131,20 +131,8 @@ class AsyncWorkspace(_Files):
         await self.close()
 
 
-class AsyncSession(_Files):
+class AsyncSession(BaseSession, _Files):
     """A `Session` for asyncio. `AsyncWorkspace.session` makes one."""
-
-    def __init__(self, session: SessionCore) -> None:
-        self._session = session
-        self._core = session.core
-
-    @property
-    def name(self) -> str:
-        """Its name in its workspace."""
-        return self._session.name
-
-    def _session_name(self) -> str:
-        return self._session.open_name()
 
     async def eval(
         self, code: str, *, inputs: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]

@@ -117,6 +117,22 @@ class SessionCore:
         return Call(core.native.close_session(name), lambda _: None, core._tools, core._hooks, {})
 
 
+class BaseSession:
+    """What both kinds of session show their user."""
+
+    def __init__(self, session: SessionCore) -> None:
+        self._session = session
+        self._core = session.core
+
+    @property
+    def name(self) -> str:
+        """Its name in its workspace."""
+        return self._session.name
+
+    def _session_name(self) -> str:
+        return self._session.open_name()
+
+
 def _abandon(core: Core, name: str, owner: int) -> None:
     if owner == os.getpid() and name in core.native.sessions():
         core.native.close_session(name).start(None, 0)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ._blocking import wait
-from ._core import Core, SessionCore
+from ._core import BaseSession, Core, SessionCore
 from ._options import Api, CallOptions, StrPath, WorkspaceOptions
 from ._results import Change, Reply, Result
 
@@ -119,23 +119,11 @@ class Workspace(_Files):
         self.close()
 
 
-class Session(_Files):
+class Session(BaseSession, _Files):
     """Keeps variables for each language, and one /tmp for all, between calls.
 
     `Workspace.session` makes one. If it was given no name, it also ends when it is collected.
     """
-
-    def __init__(self, session: SessionCore) -> None:
-        self._session = session
-        self._core = session.core
-
-    @property
-    def name(self) -> str:
-        """Its name in its workspace."""
-        return self._session.name
-
-    def _session_name(self) -> str:
-        return self._session.open_name()
 
     def eval(
         self, code: str, *, inputs: Mapping[str, Any] | None = None, **options: Unpack[CallOptions]
