@@ -152,6 +152,8 @@ fn contender(row: &Row, name: &'static str, ours: bool) -> Result<Contender> {
         (true, _) if name.contains(", from ") => peers::contender(row, name),
         (true, How::Command) => commands::runpen(row, name),
         (true, How::Mcp | How::McpStep) => mcp::contender(row, name),
+        (true, How::McpFour) => mcp::at_once(row, name, 4),
+        (false, How::McpFour) => mcp::at_once(row, row.pairs[0].0, 1),
         (true, _) => library::contender(row, name, true),
         (false, How::Policy) => library::contender(row, row.pairs[0].0, false),
         (false, _) if name == "bashkit" => library::bare_bashkit(row),

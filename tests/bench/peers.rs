@@ -63,6 +63,10 @@ impl Server {
 
     pub(crate) fn ask(&mut self, line: &str) -> Result<String> {
         self.0.stdin.as_ref().context("no stdin")?.write_all(format!("{line}\n").as_bytes())?;
+        self.next_answer()
+    }
+
+    pub(crate) fn next_answer(&mut self) -> Result<String> {
         Ok(self.1.next().context("it ended without an answer")??)
     }
 }

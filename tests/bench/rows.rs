@@ -43,6 +43,8 @@ pub(crate) enum How {
     Mcp,
     /// The same, in a session in which `x` starts as 0.
     McpStep,
+    /// Four calls of `run_code` at once, until the last has ended.
+    McpFour,
     /// A whole command for each run.
     Command,
 }
@@ -120,6 +122,8 @@ rows! {
         "wasi" / "eryx" <= 0.5;
     "MCP, session step", "step.py", McpStep, 2000 x 1:
         "wasi" / "eryx" <= 0.5;
+    "MCP, four compute.py at once", "compute.py", McpFour, 10 x 1:
+        "wasi" / "one such job" <= 2.2;
     "host Python, confined, hello.py", "hello.py", Fresh, 300 x 1:
         "subprocess" / "bubblewrap" <= 0.2;
     "host Python, frame.py, pandas preloaded", "frame.py", Fresh, 30 x 1:

@@ -10,8 +10,8 @@ use runpen::detect::Syntax;
 use runpen::fs::Errno;
 use runpen::policy::FunctionPolicy;
 use runpen::{
-    CancellationToken, Config, Dialect, EvalArgs, EvalError, EvalMode, EvalResult, Language,
-    Limits, PolicyConfig, RunArgs, Tool, Value, front_end,
+    CancellationToken, Config, Dialect, EvalArgs, EvalMode, Language, Limits, PolicyConfig,
+    RunArgs, Tool, Value, front_end,
 };
 use serde_json::Value as Json;
 
@@ -118,7 +118,8 @@ impl Workspace {
         args.options = given.options;
         let workspace = self.inner.clone();
         Ok(Call::new(mailbox, cancel, async move {
-            let result = workspace.eval(syntax.0, args).await.or_else(as_result)?;
+            let evaluated = workspace.eval(syntax.0, args).await;
+            let result = front_end::as_result(evaluated).map_err(errors::of_library)?;
             Ok(Done::Ended(Box::new(Ended { result, syntax })))
         }))
     }
@@ -295,17 +296,6 @@ fn tool((name, description, input, output): Definition) -> PyResult<Tool> {
         Some(output) => tool.with_output_schema(parse(&output)?),
         None => tool,
     })
-}
-
-/// What a guest does wrong is a result, in a session or not.
-fn as_result(error: EvalError) -> PyResult<EvalResult> {
-    let Some(transcript) = error.transcript else {
-        let cause = error.cause.map(|cause| errors::of_library(*cause));
-        return Err(cause.unwrap_or_else(|| errors::invalid(error.message)));
-    };
-    let mut result = EvalResult::from(*transcript);
-    result.error = Some(error.message);
-    Ok(result)
 }
 
 fn unreadable(errno: Errno) -> PyErr {
