@@ -213,7 +213,9 @@ async def host_interpreters():
         frame = "import pandas; pandas.DataFrame({f'column{n}': [n] for n in range(30)})"
         table = (await run(client, frame, language="python")).content[0].text
         assert len(table.splitlines()) == 3 and "column15" in table, table
-        await run(client, "python3 -c 'import pandas' && ls /tmp/same.png", language="bash", session="s")
+        await run(
+            client, "python3 -c 'import pandas' && ls /tmp/same.png", language="bash", session="s"
+        )
 
 
 async def main():

@@ -11,6 +11,7 @@ const PYTHON_SOURCE: &[&str] = &[
     "crates/engine-subprocess/guest",
     "crates/engine-wasi/guest",
     "crates/lang-python/python",
+    "crates/runpen/src/agent/packages.py",
 ];
 
 /// The guest-side JavaScript that ships. `jsconfig.json` lists the same.
@@ -39,7 +40,8 @@ fn python() -> Result<()> {
 fn javascript() -> Result<()> {
     let modules = tools::npm("javascript-lint", JAVASCRIPT_TOOLS)?;
     let tool = |name: &str| command(modules.join(".bin").join(name));
-    let linted = [JAVASCRIPT_SOURCE, &[node::CRATE, "tests/bench/*.js"]].concat();
+    let linted =
+        [JAVASCRIPT_SOURCE, &[node::CRATE, "tests/bench/*.js", "tests/mcp_clients/*.js"]].concat();
     tool("prettier").args(["--check", "--print-width=100"]).args(&linted).run()?;
     tool("eslint").args(&linted).env("NODE_PATH", &modules).run()?;
     tool("tsc").args(["--project", "jsconfig.json"]).run()

@@ -34,6 +34,8 @@ pub(crate) fn cargo(subcommand: &str) -> Result<Command> {
     let mut cargo = command("cargo");
     cargo.args([subcommand, "--workspace", "--all-features"]);
     cargo.args((subcommand != "bench").then_some("--release"));
+    // With an example among the targets, dependencies get the features that they have in a test.
+    cargo.args((subcommand == "build").then_some("--example=agent_loop"));
     Ok(cargo)
 }
 

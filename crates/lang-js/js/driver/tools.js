@@ -109,7 +109,9 @@ function makeTools(wrap = (tool) => tool, prefix = "") {
       value = makeTools(wrap, `${path}.`);
     } else {
       const isSearch = path === "search_tools";
-      value = wrap((args) => call(path, isSearch && typeof args === "string" ? { query: args } : args));
+      value = wrap((args) =>
+        call(path, isSearch && typeof args === "string" ? { query: args } : args),
+      );
       helps.set(Object.defineProperty(value, "name", { value: name }), () => stub);
     }
     Object.defineProperty(known, name, { value, enumerable: true, writable: true });
@@ -119,17 +121,25 @@ function makeTools(wrap = (tool) => tool, prefix = "") {
   const tools = new Proxy(known, {
     get(_, name) {
       const reason = load(name);
-      if (reason === undefined || name in known || PROBED.includes(String(name))) return known[name];
+      if (reason === undefined || name in known || PROBED.includes(String(name)))
+        return known[name];
       throw new TypeError(reason);
     },
     has: (_, name) => (load(name), name in known),
-    getOwnPropertyDescriptor: (_, name) => (load(name), Reflect.getOwnPropertyDescriptor(known, name)),
+    getOwnPropertyDescriptor: (_, name) => (
+      load(name),
+      Reflect.getOwnPropertyDescriptor(known, name)
+    ),
     ownKeys: () => (members().forEach(load), Reflect.ownKeys(known)),
   });
   // Node prints the target of a proxy, and asks no trap.
   const inspect = Symbol.for("nodejs.util.inspect.custom");
   Object.defineProperty(known, inspect, { value: () => ({ ...tools }) });
-  helps.set(tools, () => members().filter((name, at, all) => all.indexOf(name) === at).join("\n"));
+  helps.set(tools, () =>
+    members()
+      .filter((name, at, all) => all.indexOf(name) === at)
+      .join("\n"),
+  );
   return tools;
 }
 
