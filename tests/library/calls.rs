@@ -113,6 +113,16 @@ async fn a_whole_float_arrives_as_the_integer_that_the_schema_asks_for() {
 }
 
 #[tokio::test]
+async fn the_other_whole_floats_of_a_call_stay_floats() {
+    let properties = json!({"n": {"items": {"type": "integer"}}, "rate": {"type": "number"}});
+    let schema = json!({ "properties": properties });
+    let tool = Tool::new("refund", "", schema, async |args: Value| Ok(args));
+    let workspace = runpen::builder().tool(tool).build().unwrap();
+    let answer = refunded(&workspace, "n=[1.0, 2.0], rate=3.0, other=4.0", "").await;
+    assert!(["[1, 2]", "3.0", "4.0"].iter().all(|it| answer.contains(it)), "{answer}");
+}
+
+#[tokio::test]
 async fn an_error_among_alternatives_names_the_field() {
     let address = json!({"type": "object", "properties": {"zip": {"type": "integer"}}});
     let schema = json!({"properties": {"to": {"anyOf": [{"type": "null"}, address]}}});

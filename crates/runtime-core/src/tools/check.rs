@@ -1,7 +1,8 @@
 //! Checking a tool's arguments against its schema, where they lie and in bounded time.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::iter::Map as Mapped;
 
 use jsonschema::error::ValidationErrorKind as Kind;
@@ -20,6 +21,8 @@ const MAX_MESSAGE_CHARS: usize = 1000;
 thread_local! {
     /// What is left of the running check's steps. At 0 every list and map looks empty, which ends it.
     static STEPS: Cell<u64> = const { Cell::new(0) };
+    /// While it is set, whole floats pass for integers, and the addresses of those that had to are kept.
+    static TAKEN_FOR_INTEGERS: RefCell<Option<HashSet<usize>>> = const { RefCell::new(None) };
 }
 
 pub(super) struct Checker(jsonschema::Validator<Values>);
@@ -34,14 +37,25 @@ impl Checker {
     /// The error says what is wrong with `args`, which count as `bytes`.
     ///
     /// To JSON Schema 3.0 is an integer, but a tool or a policy that reads one expects
-    /// [`Value::Int`]. So here a float is never one, and whole floats are converted if that helps.
+    /// [`Value::Int`]. So here a float is never one, and a whole one is converted where the schema
+    /// asks for an integer.
     pub(super) fn check(&self, args: &mut Value, bytes: u64) -> Result<(), String> {
         let fits = |args: &Value| {
             within(BASE_STEPS + bytes * STEPS_PER_BYTE, || self.0.is_valid(args))
                 .ok_or("they nest too intricately to be checked against the schema")
         };
-        if fits(args)? || (convert_whole_floats(args) && fits(args)?) {
+        if fits(args)? {
             return Ok(());
+        }
+        TAKEN_FOR_INTEGERS.set(Some(HashSet::new()));
+        let checked = fits(args);
+        let floats = TAKEN_FOR_INTEGERS.take().unwrap_or_default();
+        checked?;
+        if !floats.is_empty() {
+            convert_floats(args, &floats);
+            if fits(args)? {
+                return Ok(());
+            }
         }
         // Explaining keeps an error for each item of each alternative, so it gets few steps.
         let explained = within(BASE_STEPS, || self.0.validate(args).err()).flatten();
@@ -55,18 +69,18 @@ impl Checker {
     }
 }
 
-/// Says whether there was any.
-fn convert_whole_floats(value: &mut Value) -> bool {
-    let convert_each = |any, item| convert_whole_floats(item) || any;
+fn convert_floats(value: &mut Value, addresses: &HashSet<usize>) {
+    let address = address_of(value);
     match value {
-        Value::Float(number) if number.fract() == 0.0 && number.abs() < i64::MAX as f64 => {
-            *value = Value::Int(*number as i64);
-            true
-        }
-        Value::List(items) => items.iter_mut().fold(false, convert_each),
-        Value::Map(entries) => entries.values_mut().fold(false, convert_each),
-        _ => false,
+        Value::Float(number) if addresses.contains(&address) => *value = Value::Int(*number as i64),
+        Value::List(items) => items.iter_mut().for_each(|item| convert_floats(item, addresses)),
+        Value::Map(map) => map.values_mut().for_each(|item| convert_floats(item, addresses)),
+        _ => {}
     }
+}
+
+fn address_of(value: &Value) -> usize {
+    std::ptr::from_ref(value).addr()
 }
 
 /// Where a value fits none of several alternatives, the error of the one that it came closest to:
@@ -178,7 +192,7 @@ impl<'a> Node<'a, Values> for &'a Value {
     }
 
     fn identity(&self) -> Option<NodeIdentity> {
-        Some(NodeIdentity::new(std::ptr::from_ref::<Value>(self).addr()))
+        Some(NodeIdentity::new(address_of(self)))
     }
 }
 
@@ -244,7 +258,12 @@ impl JsonNumber for Numeric<'_> {
     }
 
     fn is_integer(&self) -> bool {
-        !matches!(self.0, Value::Float(_))
+        let Value::Float(number) = self.0 else { return true };
+        let is_whole = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
+        is_whole
+            && TAKEN_FOR_INTEGERS.with_borrow_mut(|taken| {
+                taken.as_mut().map(|taken| taken.insert(address_of(self.0))).is_some()
+            })
     }
 
     fn is_written_as_integer(&self) -> bool {
