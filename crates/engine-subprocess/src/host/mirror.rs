@@ -102,6 +102,12 @@ async fn copy_changes(
                 if to.remove(path, old.kind).await.is_ok() {
                     to_seen.remove(path);
                 }
+                // A reader of a read-only copy leaves a read-only index, which would keep it so.
+                if let Some(database) = path.to_str().and_then(|it| it.strip_suffix("-wal"))
+                    && now.contains_key(Path::new(database))
+                {
+                    to.remove(format!("{database}-shm").as_ref(), FileKind::File).await.ok();
+                }
             }
         }
         Export::WithoutRemovals => {}
