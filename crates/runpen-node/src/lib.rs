@@ -54,7 +54,7 @@ impl Channel {
     pub fn open(&self, id: i64, settings: String) -> napi::Result<External<Handle>> {
         let _entered = RUNTIME.enter();
         match OpenWorkspace::new(&self.0, id, &settings) {
-            Ok(open) => Ok(External::new(Handle(Arc::new(open)))),
+            Ok(open) => Ok(External::new(Handle::new(open))),
             Err(failure) => Err(napi::Error::from_reason(failure.to_json())),
         }
     }
@@ -69,12 +69,12 @@ impl Channel {
         json: String,
         bytes: Option<Uint8Array>,
     ) {
-        let open = handle.0.clone();
+        let open = handle.get(operation == "close");
         // Copied now, since JavaScript may change them once this returns.
         let bytes = bytes.map(|bytes| bytes.to_vec());
-        let cancel = open.closing.child_token();
+        let cancel = open.as_ref().map(|open| open.closing.child_token()).unwrap_or_default();
         let request = Request { id, operation, json, bytes, cancel: cancel.clone() };
-        self.0.spawn(id, cancel, async move { requests::perform(&open, request).await });
+        self.0.spawn(id, cancel, async move { requests::perform(open.as_deref(), request).await });
     }
 
     /// Stops the guest of the request `id`, which then ends as usual.

@@ -68,16 +68,19 @@ impl Response {
     }
 }
 
-pub(crate) async fn perform(open: &OpenWorkspace, request: Request) -> Result<Response> {
+/// `open` is `None` once the workspace is closed.
+pub(crate) async fn perform(open: Option<&OpenWorkspace>, request: Request) -> Result<Response> {
+    let closed = || match request.operation.as_str() {
+        // Its sessions were closed with it.
+        "close" | "closeSession" => Response::json(()),
+        _ => Err(Failure::closed()),
+    };
+    let Some(open) = open else { return closed() };
     if request.operation == "close" {
         open.close().await;
-        return Response::json(());
+        return closed();
     }
-    let Some(_in_use) = open.enter().await else {
-        // Its sessions were closed with it.
-        let is_done = request.operation == "closeSession";
-        return if is_done { Response::json(()) } else { Err(Failure::closed()) };
-    };
+    let Some(_in_use) = open.enter().await else { return closed() };
     match request.operation.as_str() {
         "run" => evaluate::run(open, request).await,
         "eval" => evaluate::eval(open, request).await,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use runpen::agent::Agent;
 use runpen::detect::Syntax;
 use runpen::{CancellationToken, Dialect, Language};
@@ -28,7 +29,7 @@ pub(crate) struct OpenWorkspace {
 
 /// Closes its workspace when it is collected, or when its thread ends.
 #[allow(unreachable_pub, reason = "napi needs the types of exported functions to be public")]
-pub struct Handle(pub(crate) Arc<OpenWorkspace>);
+pub struct Handle(Mutex<Option<Arc<OpenWorkspace>>>);
 
 runpen::opaque_debug!(Handle);
 
@@ -69,9 +70,22 @@ impl OpenWorkspace {
     }
 }
 
+impl Handle {
+    pub(crate) fn new(open: OpenWorkspace) -> Self {
+        Self(Mutex::new(Some(Arc::new(open))))
+    }
+
+    /// After the last use it holds nothing, so descriptors and overlays do not wait for a collection.
+    pub(crate) fn get(&self, is_last_use: bool) -> Option<Arc<OpenWorkspace>> {
+        let mut held = self.0.lock();
+        if is_last_use { held.take() } else { held.clone() }
+    }
+}
+
 impl Drop for Handle {
     fn drop(&mut self) {
-        let open = self.0.clone();
-        RUNTIME.spawn(async move { open.close().await });
+        if let Some(open) = self.get(true) {
+            RUNTIME.spawn(async move { open.close().await });
+        }
     }
 }

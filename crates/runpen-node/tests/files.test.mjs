@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { folder, open, valueOf } from "./support.mjs";
+import { eventually, folder, open, valueOf } from "./support.mjs";
 
 test("a bare path is read-only, and rw writes through", async (t) => {
   const path = folder(t, { a: "text" });
@@ -61,4 +62,16 @@ test("what the host writes to an overlay is committed too", async (t) => {
   assert.deepEqual(await workspace.changes(), [{ path: "/w/a", kind: "added" }]);
   await workspace.commit();
   assert.equal(readFileSync(join(path, "a"), "utf8"), "text");
+});
+
+test("closing releases the mounts", async (t) => {
+  const path = folder(t);
+  const target = (name) => realpath(`/proc/self/fd/${name}`).catch(() => undefined);
+  const isHeld = async () =>
+    (await Promise.all(readdirSync("/proc/self/fd").map(target))).includes(path);
+  const workspace = open(t, { mounts: { "/w": path } });
+  assert.equal(await valueOf(workspace.session(), "1"), 1);
+  assert.ok(await isHeld());
+  await workspace.close();
+  await eventually(async () => !(await isHeld()), "the folder is released");
 });

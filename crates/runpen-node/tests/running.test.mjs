@@ -17,7 +17,7 @@ const DEFAULT_ENGINES = { python: "wasi", javascript: "boa", bash: "shell" };
 for (const [language, code] of Object.entries(SHOUT)) {
   for (const engine of [DEFAULT_ENGINES[language], "subprocess"]) {
     test(`${language} runs on ${engine}`, async (t) => {
-      const workspace = open(t, engine === "subprocess" ? { engines: [engine] } : {});
+      const workspace = open(t, { engines: [engine] });
       const result = await workspace.run(code, { language, stdin: "hi", args: ["you"] });
       assert.deepEqual([result.stdout, result.ok, result.engine], ["HI you\n", true, engine]);
     });

@@ -129,3 +129,14 @@ test("a worker thread's guests end with it, and the main thread's go on", async 
   }, "the process is idle");
   assert.equal(await valueOf(open(t), "6 * 7"), 42);
 });
+
+test("many calls share one listener on their signal, which stops them all", async (t) => {
+  const session = open(t, { timeoutMs }).session();
+  const stop = new AbortController();
+  const calls = Array.from({ length: 20 }, () =>
+    session.eval(SPIN.python, { signal: stop.signal }),
+  );
+  assert.equal(getEventListeners(stop.signal, "abort").length, 1);
+  stop.abort();
+  await Promise.all(calls.map((call) => assert.rejects(call, { name: "AbortError" })));
+});

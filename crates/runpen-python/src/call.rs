@@ -93,6 +93,12 @@ impl Call {
 
 #[pymethods]
 impl Call {
+    /// For closing what is closed already.
+    #[staticmethod]
+    fn nothing() -> Self {
+        Self::plain(async { Ok(Value::Null) })
+    }
+
     /// Works on this thread, without the GIL, until there is a request or the result.
     fn wait(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
         let runtime = runtime::get(py)?;

@@ -128,13 +128,10 @@ impl Workspace {
         self.inner.sessions().iter().map(ToString::to_string).collect()
     }
 
-    /// With no name, it does nothing.
-    fn close_session(&self, name: Option<String>) -> Call {
+    fn close_session(&self, name: String) -> Call {
         let workspace = self.inner.clone();
         Call::plain(async move {
-            if let Some(name) = name {
-                workspace.close_session(&name.into()).await;
-            }
+            workspace.close_session(&name.into()).await;
             Ok(Value::Null)
         })
     }

@@ -1,5 +1,7 @@
+from pathlib import Path
+
 import pytest
-from support import ROOT
+from support import ROOT, eventually
 
 import runpen
 
@@ -70,3 +72,16 @@ def test_policy_fails_closed(hook):
 def test_policy_can_be_a_script():
     workspace = runpen.Workspace(policy=ROOT / "crates/runpen/examples/policy.py")
     assert workspace.run("touch a && ! touch .env", language="bash").ok
+
+
+def test_closing_releases_the_mounts(tmp_path):
+    def descriptors():
+        return [it for it in Path("/proc/self/fd").iterdir() if it.resolve() == tmp_path]
+
+    with runpen.Workspace(mounts={"/w": tmp_path}) as workspace:
+        session = workspace.session()
+        assert session.eval("1").ok and workspace.call_tool("run_code", {"code": "1"}).text
+        assert descriptors()
+    eventually(lambda: not descriptors())
+    session.close()
+    workspace.close()

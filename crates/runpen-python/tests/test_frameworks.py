@@ -136,3 +136,15 @@ def test_smolagents():
         assert "wasi" in first.observations
         assert "so far" in failed.observations and "ZeroDivisionError" in str(failed.error)
         assert agent.run("Again", reset=False) == 2
+
+
+def test_smolagents_with_values_that_are_not_plain():
+    from smolagents import FinalAnswerTool
+
+    from runpen.smolagents import Executor
+
+    executor = Executor()
+    executor.send_tools({"final_answer": FinalAnswerTool()})
+    executor.send_variables({"client": object(), "n": 7})
+    step = executor("import datetime; final_answer({n: {datetime.date(2024, 2, 29)}})")
+    assert step.output == {"7": ["2024-02-29"]} and "client is not defined" in step.logs

@@ -97,3 +97,17 @@ def test_no_result_is_lost_or_doubled_when_a_worker_is_killed(place, tmp_path):
     assert list(numbers) == list(range(2000))
     assert workers[1000] != int((tmp_path / "killed").read_text())
     assert len(set(workers)) <= 6, "the workers should be used again, so that they stay warm"
+
+
+def test_reading_ahead_changes_nothing(place):
+    def programs():
+        reused = {"code": "n[0]", "inputs": {"n": [0]}}
+        for reused["inputs"]["n"][0] in range(20):
+            yield reused
+        raise KeyError("the source failed")
+
+    values = []
+    with pytest.raises(KeyError, match="the source failed"):
+        for result in runpen.ray.map(programs(), evaluate=True):
+            values.append(result.value)
+    assert values == list(range(20))

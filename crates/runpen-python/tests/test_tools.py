@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from decimal import Decimal
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Generic, Literal, TypedDict, TypeVar
 
 import pydantic
 import pytest
@@ -217,3 +217,93 @@ def test_a_tool_server_lasts_as_long_as_its_workspace():
         for _ in range(2):
             with runpen.Workspace(tool_servers=shared) as workspace:
                 assert "hello" in workspace.eval("import tools; tools.crm.greet()").value
+
+
+def test_a_pydantic_field_as_a_default():
+    def search(
+        query: str = pydantic.Field(description="What to find"),
+        limit: int = pydantic.Field(3, gt=0),
+        tags: list[str] = pydantic.Field(default_factory=list),  # noqa: B008
+    ):
+        return [query, limit, tags]
+
+    assert call(search, "query='a'") == ["a", 3, []]
+    assert "query" in call(search) and "limit" in call(search, "query='a', limit=0")
+    assert "What to find" in runpen.Workspace(tools=[search]).tool_stubs()
+
+
+def test_what_a_tool_returns_can_be_given_back():
+    class Rights(enum.Flag):
+        READ = 1
+        WRITE = 2
+
+    class Lease(pydantic.BaseModel, strict=True):
+        start: datetime.date
+        length: datetime.timedelta
+        role: Role
+
+    lease = Lease(start=datetime.date(2024, 2, 29), length=datetime.timedelta(1), role=Role.ADMIN)
+
+    def is_same(given: Lease, rights: Rights):
+        return given == lease and rights == Rights.READ | Rights.WRITE
+
+    given = call(lambda: {"given": lease, "rights": Rights.READ | Rights.WRITE})
+    assert call(is_same, f"**{given}") is True
+
+
+def test_a_generic_class_converts_its_arguments():
+    T = TypeVar("T")
+
+    @dataclasses.dataclass
+    class Many(Generic[T]):
+        items: list[T]
+
+    @dataclasses.dataclass
+    class Prices(Many[Decimal], Generic[T]):
+        at: T
+
+    def kinds(days: Many[datetime.date], prices: Prices[datetime.time]):
+        return [type(it).__name__ for it in (days.items[0], prices.items[0], prices.at)]
+
+    arguments = "days={'items': ['2024-02-29']}, prices={'items': ['%s'], 'at': '01:02:03.12Z'}"
+    assert call(kinds, arguments % "1.5") == ["date", "Decimal", "time"]
+    assert "'much' is not a decimal" in call(kinds, arguments % "much")
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_tool_that_exits_does_not_end_the_host(is_async):
+    def leave():
+        sys.exit(2)
+
+    async def leave_later():
+        sys.exit(2)
+
+    tool = runpen.Tool(leave_later if is_async else leave, name="f")
+    assert call(tool.function) == "SystemExit: 2"
+    result = asyncio.run(runpen.AsyncWorkspace(tools=[tool]).eval("import tools; tools.f()"))
+    assert "SystemExit: 2" in result.error
+
+
+def test_a_tool_cannot_wait_for_the_call_that_it_serves():
+    def again(what: str):
+        return {"eval": lambda: session.eval("1"), "close": session.close, "all": all.close}[what]()
+
+    all = runpen.Workspace(tools=[again])
+    session = all.session()
+    for what in ("eval", "close", "all"):
+        assert "that it serves" in session.eval(f"import tools; tools.again(what='{what}')").error
+    assert session.eval("1").value == 1
+
+
+def test_an_async_tool_that_blocks_on_another_is_told_so():
+    async def inner():
+        return 1
+
+    async def outer():
+        return call(inner)
+
+    async def on_a_thread():
+        return await asyncio.to_thread(call, inner)
+
+    assert "asyncio.to_thread" in call(outer)
+    assert call(on_a_thread) == 1

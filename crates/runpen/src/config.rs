@@ -190,7 +190,8 @@ impl Config {
     fn with_engines(&self) -> Result<WorkspaceBuilder> {
         let is_known = |name: &&String| ENGINES.iter().any(|engine| engine.name == *name);
         if let Some(name) = self.engines.iter().find(|name| !is_known(name)) {
-            let mut known: Vec<_> = ENGINES.iter().map(|engine| engine.name).collect();
+            let built = ENGINES.iter().filter(|engine| engine.is_compiled_in());
+            let mut known: Vec<_> = built.map(|engine| engine.name).collect();
             known.dedup();
             let known = known.join(", ");
             return Err(Error::Invalid(format!(

@@ -3,6 +3,7 @@
 
 const { MessageChannel } = require("node:worker_threads");
 
+const { onAbort } = require("./abort.js");
 const { Call } = require("./call.js");
 const native = require("./native.js");
 const { encode, untag } = require("./values.js");
@@ -82,10 +83,9 @@ class Connection {
       reasons.push(reason);
       channel.cancel(id);
     };
-    const abort = () => stop(signal?.reason);
 
     channel.start(this.#handle, id, operation, JSON.stringify(request), bytes);
-    signal?.addEventListener("abort", abort);
+    const stopListening = onAbort(signal, () => stop(signal?.reason));
     keepAlive.ref();
     /** @type {Ending} */
     const ending = await new Promise((resolve) => {
@@ -93,7 +93,7 @@ class Connection {
     });
     pending.delete(id);
     if (pending.size === 0) keepAlive.unref();
-    signal?.removeEventListener("abort", abort);
+    stopListening();
     call.end();
 
     if (reasons.length > 0) throw reasons[0];

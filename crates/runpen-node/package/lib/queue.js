@@ -1,6 +1,8 @@
 // Keeps a session's calls in the order in which they were made, which native threads would not.
 "use strict";
 
+const { onAbort } = require("./abort.js");
+
 class Queue {
   /** @type {Promise<unknown> | undefined} */
   #last;
@@ -31,9 +33,8 @@ class Queue {
 function waitFor(earlier, signal) {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
-    const abort = () => reject(signal?.reason);
-    signal?.addEventListener("abort", abort);
-    earlier.then(resolve).then(() => signal?.removeEventListener("abort", abort));
+    const stopListening = onAbort(signal, () => reject(signal?.reason));
+    earlier.then(resolve).then(stopListening);
   });
 }
 

@@ -3,6 +3,8 @@
 
 const { Readable } = require("node:stream");
 
+const { onAbort } = require("./abort.js");
+
 /** @typedef {import("../index.js").ControlOptions} ControlOptions */
 
 /**
@@ -15,8 +17,7 @@ const { Readable } = require("node:stream");
 async function* stream(evaluate, { signal, onOutput, ...rest }) {
   signal?.throwIfAborted();
   const stop = new AbortController();
-  const abort = () => stop.abort(signal?.reason);
-  signal?.addEventListener("abort", abort);
+  const stopListening = onAbort(signal, () => stop.abort(signal?.reason));
 
   let resume = () => {};
   const events = new Readable({ objectMode: true, read: () => resume() });
@@ -39,7 +40,7 @@ async function* stream(evaluate, { signal, onOutput, ...rest }) {
     yield* events;
     yield { type: "result", result: await ended };
   } finally {
-    signal?.removeEventListener("abort", abort);
+    stopListening();
     stop.abort();
     resume();
     await settled;

@@ -126,6 +126,8 @@ class Session extends Files {
 class Workspace extends Files {
   #connection;
   #send;
+  /** @type {Promise<unknown> | undefined} */
+  #closing;
 
   /** @param {import("../index.js").WorkspaceOptions} [given] */
   constructor(given) {
@@ -223,7 +225,7 @@ class Workspace extends Files {
   }
 
   async close() {
-    await this.#send("close", {});
+    await (this.#closing ??= this.#send("close", {}));
   }
 
   [Symbol.asyncDispose]() {

@@ -84,7 +84,7 @@ class AsyncWorkspace(_Files):
 
     def sessions(self) -> list[str]:
         """See `Workspace.sessions`."""
-        return self._core.native.sessions()
+        return self._core.sessions()
 
     async def changes(self) -> list[Change]:
         """See `Workspace.changes`."""

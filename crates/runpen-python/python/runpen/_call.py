@@ -16,13 +16,17 @@ from ._tools import Context, Tool, is_async
 T = TypeVar("T")
 
 Hooks = Mapping[str, Callable[[dict[str, Any]], Any]]
+# A workspace and the name of a session of it, whose calls queue. None stands for all of them.
+Turn = tuple[object, str | None]
+# A command-line library ends a tool with SystemExit, and a guest must not end its host that way.
+FAILURES = (Exception, SystemExit)
 Utf8Decoder = codecs.getincrementaldecoder("utf-8")
 
 
 class Call(Generic[T]):
     """`finish` makes the call's result of what the native one returns."""
 
-    __slots__ = ("_data", "_decoders", "_hooks", "_on_output", "_tools", "finish", "native")
+    __slots__ = ("_data", "_decoders", "_hooks", "_on_output", "_tools", "finish", "native", "turn")
 
     def __init__(
         self,
@@ -34,6 +38,7 @@ class Call(Generic[T]):
     ) -> None:
         self.native = native
         self.finish = finish
+        self.turn: Turn | None = None
         self._tools = tools
         self._hooks = hooks
         self._data = options.get("data")
@@ -81,7 +86,7 @@ def fail(request: _native.Request, error: BaseException) -> None:
 async def answer_when_ready(request: _native.Request, pending: Awaitable[Any]) -> None:
     try:
         value = await pending
-    except Exception as error:
+    except FAILURES as error:
         fail(request, error)
     else:
         answer(request, value)

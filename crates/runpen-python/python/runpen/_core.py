@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from . import _native
+from ._blocking import check_turn
 from ._call import Call, Hooks
 from ._options import Api, CallOptions, Mount, StrPath, WorkspaceOptions
 from ._results import Change, Reply, Result, reply_of
@@ -32,8 +33,7 @@ class Core:
         servers = settings.pop("tool_servers", None)
         self._owns_servers = not (servers is None or isinstance(servers, ToolServers))
         self._servers: ToolServers | None = ToolServers(servers) if self._owns_servers else servers
-        self._is_closed = False
-        self.native = _native.Workspace(
+        self._open: _native.Workspace | None = _native.Workspace(
             mounts,
             [tool._definition for tool in tools],
             self._servers._native if self._servers else None,
@@ -42,14 +42,21 @@ class Core:
             settings,
         )
 
+    @property
+    def native(self) -> _native.Workspace:
+        if self._open is None:
+            raise RuntimeError("the workspace is closed")
+        return self._open
+
+    def sessions(self) -> list[str]:
+        return self._open.sessions() if self._open else []
+
     def call(
         self,
         native: _native.Call,
         finish: Callable[[Any], T] = lambda it: it,
         options: Mapping[str, Any] = {},
     ) -> Call[T]:
-        if self._is_closed:
-            raise RuntimeError("the workspace is closed")
         if self._servers:
             self._servers._check_usable()
         return Call(native, finish, self._tools, self._hooks, options)
@@ -62,7 +69,9 @@ class Core:
     def eval(
         self, code: str, inputs: Mapping[str, Any] | None, session: str | None, options: CallOptions
     ) -> Call[Result]:
-        return self.call(self.native.eval(code, inputs, session, options), Result, options)
+        call = self.call(self.native.eval(code, inputs, session, options), Result, options)
+        call.turn = None if session is None else (self, session)
+        return call
 
     def changes(self) -> Call[list[Change]]:
         return self.call(self.native.changes(), lambda rows: [Change(*row) for row in rows])
@@ -79,9 +88,18 @@ class Core:
         return self.call(self.native.call_tool(name, text, options), reply_of, options)
 
     def close(self) -> Call[None]:
-        self._is_closed = True
+        check_turn((self, None))
+        # Let go of now, so that descriptors and overlays do not wait for a collection.
+        native, self._open = self._open, None
         servers = self._servers._native if self._servers and self._owns_servers else None
-        return Call(self.native.close(servers), lambda _: None, self._tools, self._hooks, {})
+        return self._closing(native and native.close(servers))
+
+    def close_session(self, name: str) -> Call[None]:
+        check_turn((self, name))
+        return self._closing(self._open and self._open.close_session(name))
+
+    def _closing(self, native: _native.Call | None) -> Call[None]:
+        return Call(native or _native.Call.nothing(), lambda _: None, self._tools, self._hooks, {})
 
 
 class SessionCore:
@@ -112,9 +130,9 @@ class SessionCore:
 
     def close(self) -> Call[None]:
         # A second close must not end a later session of the same name.
-        name, self._is_closed = None if self._is_closed else self.name, True
-        core = self.core
-        return Call(core.native.close_session(name), lambda _: None, core._tools, core._hooks, {})
+        call = self.core._closing(None) if self._is_closed else self.core.close_session(self.name)
+        self._is_closed = True
+        return call
 
 
 class BaseSession:
@@ -134,7 +152,7 @@ class BaseSession:
 
 
 def _abandon(core: Core, name: str, owner: int) -> None:
-    if owner == os.getpid() and name in core.native.sessions():
+    if owner == os.getpid() and name in core.sessions():
         core.native.close_session(name).start(None, 0)
 
 

@@ -1,10 +1,9 @@
 """From a type hint to its JSON Schema, and from a guest's plain value to that type."""
 
-import dataclasses
 import datetime
 import enum
-import inspect
 import pathlib
+import re
 import types
 import typing
 import uuid
@@ -12,6 +11,8 @@ from collections import abc
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Annotated, Any, Literal, NamedTuple
+
+from ._fields import Field, bind, fields_of, wrapper_of
 
 Schema = dict[str, Any]
 
@@ -27,22 +28,20 @@ class Shape(NamedTuple):
     load: Callable[[Any], Any] = _unchanged
 
 
-class Field(NamedTuple):
-    """A parameter of a function, or a field of a class."""
-
-    name: str
-    hint: Any
-    is_required: bool
-    default: object = None
-    description: str | None = None
-
-
 def _from_iso(kind: Any, name: str) -> Shape:
-    # JavaScript ends a time with Z, which Python reads only from 3.11 on.
-    return Shape(
-        {"type": "string", "format": name},
-        lambda text: kind.fromisoformat(text.replace("Z", "+00:00")),
-    )
+    def load(text: str) -> Any:
+        # Python 3.10 reads neither a Z nor most lengths of a fraction.
+        text = re.sub(r"\.\d+", lambda it: it[0].ljust(7, "0")[:7], text)
+        return kind.fromisoformat(text.replace("Z", "+00:00"))
+
+    return Shape({"type": "string", "format": name}, load)
+
+
+def _decimal(value: object) -> Decimal:
+    try:
+        return Decimal(str(value))
+    except ArithmeticError:
+        raise ValueError(f"{value!r:.40} is not a decimal number") from None
 
 
 SCALARS: dict[Any, Shape] = {
@@ -62,7 +61,7 @@ SCALARS: dict[Any, Shape] = {
     datetime.date: _from_iso(datetime.date, "date"),
     datetime.time: _from_iso(datetime.time, "time"),
     datetime.timedelta: Shape({"type": "number"}, lambda it: datetime.timedelta(seconds=it)),
-    Decimal: Shape({"type": ["string", "number"]}, lambda it: Decimal(str(it))),
+    Decimal: Shape({"type": ["string", "number"]}, _decimal),
     uuid.UUID: Shape({"type": "string", "format": "uuid"}, uuid.UUID),
     pathlib.Path: Shape({"type": "string"}, pathlib.Path),
 }
@@ -89,7 +88,7 @@ class Reader:
     def __init__(self, mode: Literal["validation", "serialization"]) -> None:
         self._mode = mode
         self._definitions: dict[str, Schema] = {}
-        self._classes: dict[type, Shape] = {}
+        self._classes: dict[Any, Shape] = {}
 
     def whole(self, schema: Schema) -> Schema:
         """`schema` with the definitions that it refers to."""
@@ -114,16 +113,17 @@ class Reader:
             return Shape({"type": "array", "items": schema}, lambda it: collect(map(load, it)))
         if origin in (dict, abc.Mapping, abc.MutableMapping):
             return self._mapping(*(arguments or (Any, Any)))
-        if _wrapper_of(hint) in ("Required", "NotRequired", "ReadOnly"):
+        if wrapper_of(hint) in ("Required", "NotRequired", "ReadOnly"):
             return self.shape(arguments[0])
         if isinstance(hint, typing.TypeVar):
             return SCALARS[Any]
         if isinstance(hint, typing.NewType):
             return self.shape(hint.__supertype__)
         if type(origin).__name__ == "TypeAliasType":
-            return self._defined(origin, lambda: self.shape(origin.__value__))
+            bound = dict(zip(origin.__type_params__, arguments, strict=False))
+            return self._defined(hint, lambda: self.shape(bind(origin.__value__, bound)))
         if isinstance(origin, type):
-            return self._class(origin)
+            return self._class(hint, origin)
         raise TypeError(f"no value of a guest can stand for {hint!r}")
 
     def record(self, fields: Iterable[Field], others: Any = None) -> Shape:
@@ -207,21 +207,24 @@ class Reader:
             lambda it: {keys.load(key): items.load(item) for key, item in it.items()},
         )
 
-    def _class(self, kind: type) -> Shape:
+    def _class(self, hint: Any, kind: type) -> Shape:
+        if issubclass(kind, enum.Flag):
+            members = ", ".join(f"{name} = {it.value}" for name, it in kind.__members__.items())
+            return Shape({"type": "integer", "description": f"A sum of {members}"}, kind)
         if issubclass(kind, enum.Enum):
             return _choice(tuple(kind))
         if hasattr(kind, "__get_pydantic_core_schema__"):
             return self._pydantic(kind)
 
         def define() -> Shape:
-            schema, load = self.record(_fields_of(kind))
+            schema, load = self.record(fields_of(kind, typing.get_args(hint)))
             return Shape({"title": kind.__name__, **schema}, lambda it: kind(**load(it)))
 
-        return self._defined(kind, define)
+        return self._defined(hint, define)
 
     def _defined(self, kind: Any, define: Callable[[], Shape]) -> Shape:
         if kind not in self._classes:
-            name = kind.__name__
+            name = (typing.get_origin(kind) or kind).__name__
             while name in self._definitions:
                 name += "_"
             self._definitions[name] = {}
@@ -232,37 +235,21 @@ class Reader:
 
     def _pydantic(self, hint: Any) -> Shape:
         from pydantic import TypeAdapter
+        from pydantic.json_schema import GenerateJsonSchema
+
+        class Generator(GenerateJsonSchema):
+            def timedelta_schema(self, schema: Any) -> Schema:
+                return dict(SCALARS[datetime.timedelta].schema)
 
         adapter = TypeAdapter(hint)
-        schema = adapter.json_schema(mode=self._mode)
+        schema = adapter.json_schema(mode=self._mode, schema_generator=Generator)
         for name, definition in schema.pop("$defs", {}).items():
             if self._definitions.setdefault(name, definition) != definition:
                 raise TypeError(f"two different types are named {name}")
-        return Shape(schema, adapter.validate_python)
+        # The schema has checked the kinds. A strict model would refuse a date for being a string.
+        return Shape(schema, lambda it: adapter.validate_python(it, strict=False))
 
 
 def _choice(choices: tuple[Any, ...]) -> Shape:
     values = [it.value if isinstance(it, enum.Enum) else it for it in choices]
     return Shape({"enum": values}, lambda value: choices[values.index(value)])
-
-
-def _wrapper_of(hint: Any) -> str | None:
-    """By name, since typing_extensions has its own `Required` and the like."""
-    return getattr(typing.get_origin(hint), "_name", None)
-
-
-def _fields_of(kind: Any) -> list[Field]:
-    is_typed_dict = hasattr(kind, "__required_keys__")
-    if not (is_typed_dict or dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")):
-        raise TypeError(f"no value of a guest can stand for {kind.__qualname__}")
-    hints = typing.get_type_hints(kind, localns={kind.__name__: kind}, include_extras=True)
-    if is_typed_dict:
-        # `__required_keys__` misses a marker in a hint that is a string.
-        marked = {"Required": True, "NotRequired": False, None: None}
-        stated = {name: marked.get(_wrapper_of(hint)) for name, hint in hints.items()}
-        required = {name for name in kind.__required_keys__ if stated[name] is None}
-        return [Field(name, hints[name], stated[name] or name in required) for name in hints]
-    return [
-        Field(name, hints.get(name, Any), it.default is it.empty, it.default)
-        for name, it in inspect.signature(kind).parameters.items()
-    ]

@@ -72,7 +72,7 @@ class Workspace(_Files):
 
     def sessions(self) -> list[str]:
         """The names of the sessions that have started and are not closed."""
-        return self._core.native.sessions()
+        return self._core.sessions()
 
     def changes(self) -> list[Change]:
         """The overlays' pending changes."""

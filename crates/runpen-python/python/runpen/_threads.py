@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 IDLE_SECONDS = 10
 MAX_TOOL_THREADS = 256
+LOOP_THREAD = "runpen-loop"
 
 
 class Pool:
@@ -72,7 +73,7 @@ class _Shared:
         with self._lock:
             if self._loop is None:
                 self._loop = loop = asyncio.new_event_loop()
-                threading.Thread(target=loop.run_forever, name="runpen-loop", daemon=True).start()
+                threading.Thread(target=loop.run_forever, name=LOOP_THREAD, daemon=True).start()
             return self._loop
 
 

@@ -12,7 +12,8 @@ from typing import Any
 
 from . import _docstrings
 from ._errors import ToolError
-from ._hints import Field, Reader, Schema
+from ._fields import field_of, is_pydantic_field
+from ._hints import Reader, Schema
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,9 @@ class Tool:
         self._contexts = [it for it in parameters if hints.get(it) in (Context, Context | None)]
         self._positional = [it for it in parameters.values() if it.kind is it.POSITIONAL_ONLY]
         self._bound = frozenset(getattr(function, "keywords", ()))
+        self._pydantic_fields = {
+            name: it.default for name, it in parameters.items() if is_pydantic_field(it.default)
+        }
         self._load: Callable[[Any], dict[str, Any]] = dict
         if input_schema is None:
             visible = [it for it in parameters.values() if it.name not in self._contexts]
@@ -102,8 +106,7 @@ class Tool:
             if it.kind is it.VAR_KEYWORD:
                 others = hint
             elif it.kind is not it.VAR_POSITIONAL:
-                is_required = it.default is it.empty
-                fields.append(Field(it.name, hint, is_required, it.default, described.get(it.name)))
+                fields.append(field_of(it, hint, described.get(it.name)))
         reader = Reader("validation")
         try:
             schema, self._load = reader.record(fields, others)
@@ -120,6 +123,9 @@ class Tool:
             raise ToolError(f"invalid arguments for {self.name}: {error}") from None
         for name in self._contexts:
             arguments[name] = context()
+        for name, field in self._pydantic_fields.items():
+            if name not in arguments and not field.is_required():
+                arguments[name] = field.get_default(call_default_factory=True)
         if not self._positional:
             return self.function(**arguments)
         first = [arguments.pop(it.name, it.default) for it in self._positional]

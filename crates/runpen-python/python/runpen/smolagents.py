@@ -62,10 +62,11 @@ class Executor(PythonExecutor):  # type: ignore[misc]
         if not self._is_ready:
             names = {name: list(tool.inputs) for name, tool in self._agent_tools.items()}
             _check(self._session.eval(PRELUDE, inputs={"_parameters": names}))
-        result = self._session.eval(code_action, inputs=self._unsent)
+        notes = "".join(self._bind(*it) for it in self._unsent.items())
+        result = self._session.eval(code_action)
         self._is_ready = not result.session_reset
         self._unsent = {} if self._is_ready else dict(self._variables)
-        logs = self.state["_print_outputs"] = result.stdout + result.stderr
+        logs = self.state["_print_outputs"] = notes + result.stdout + result.stderr
         if self._answers:
             return CodeOutput(self._answers[0], logs, is_final_answer=True)
         return CodeOutput(_check(result).value, logs, is_final_answer=False)
@@ -73,6 +74,14 @@ class Executor(PythonExecutor):  # type: ignore[misc]
     def cleanup(self) -> None:
         """Closes the workspace."""
         self.workspace.close()
+
+    def _bind(self, name: str, value: object) -> str:
+        """Returns a note for the model if it cannot. The agent sends the same again at each run."""
+        try:
+            result = self._session.eval("None", inputs={name: value})
+        except (TypeError, ValueError) as error:
+            return f"{name} is not defined here: {error}\n"
+        return "" if result.ok else f"{name} is not defined here: {result.error}\n"
 
     def _start_session(self) -> None:
         self._session = self.workspace.session(language="python")

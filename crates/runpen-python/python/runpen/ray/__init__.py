@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import sys
 from collections import deque
@@ -59,11 +60,15 @@ def _results(
     workers = Cluster(job) if ray and ray.is_initialized() else Threads(job)
     queued: deque[tuple[list[Program], Pending | None]] = deque()
     size = 1
+    failures: list[Exception] = []
+    programs = _snapshots(programs, failures)
     with closing(workers), closing(progress):
         while True:
             room = workers.count() * BATCHES_PER_WORKER
             while len(queued) < room and (batch := list(itertools.islice(programs, size))):
                 queued.append((batch, None))
+            if not queued and failures:
+                raise failures[0]
             if not queued:
                 return
             for at in range(min(room, len(queued))):
@@ -84,3 +89,23 @@ def _results(
                 size = min(size, len(results))
                 starts = reversed(range(0, len(rest), size))
                 queued.extendleft((rest[at : at + size], None) for at in starts)
+
+
+def _snapshots(programs: Iterator[Program], failures: list[Exception]) -> Iterator[Program]:
+    """Reading ahead must change nothing: not for a dict that is reused, nor for a later error."""
+    try:
+        for program in programs:
+            if isinstance(program, Mapping):
+                yield {key: it if key == "data" else _snapshot(it) for key, it in program.items()}
+            else:
+                yield program
+    except Exception as error:
+        failures.append(error)
+
+
+def _snapshot(argument: object) -> object:
+    if isinstance(argument, Mapping):
+        return {key: _snapshot(item) for key, item in argument.items()}
+    if isinstance(argument, memoryview):
+        return bytes(argument)
+    return argument if callable(argument) else copy.deepcopy(argument)
