@@ -20,12 +20,12 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("ping: sorting ten files of 0.6 MB", "sort_files.py", "pending changes: 10"),
     ("ping: 20 MB of blank lines", "blank_lines.py", "pending changes: 1"),
     ("ping: moving 40,000 files", "move_folder.py", "pending changes: 40000"),
-    ("ping: 40 integers of a million bits", "long_integers.py", "value: ["),
-    ("ping: 7 million zeros", "zeros.py", "value: [0,0"),
+    ("ping: 40 integers of a million bits", "long_integers.py", "[99006562292"),
+    ("ping: 7 million zeros", "zeros.py", "[0,0,0"),
     ("ping: 64 results of 16 MB, never taken", "untaken_results.py", "value: 64"),
     ("ping: a stalled tool server", "stalled_server.py", "timed_out"),
     ("ping: leaking open files", "leak_files.py", "ulimit -n"),
-    ("ping: every limit spent at once", "everything.py", "value: [{"),
+    ("ping: every limit spent at once", "everything.py", "[{"),
 ];
 
 /// Prints a table of the rows that `filter` selects, or returns them as JSON.
