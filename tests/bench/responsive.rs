@@ -24,7 +24,7 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("ping: 7 million zeros", "zeros.py", "[0,0,0"),
     ("ping: 64 results of 16 MB, never taken", "untaken_results.py", "value: 64"),
     ("ping: a stalled tool server", "stalled_server.py", "timed_out"),
-    ("ping: leaking open files", "leak_files.py", "ulimit -n"),
+    ("ping: leaking open files", "leak_files.py", "limit of 1024"),
     ("ping: every limit spent at once", "everything.py", "[{"),
 ];
 
