@@ -2,15 +2,12 @@
 
 use std::path::PathBuf;
 
-use runpen::front_end::{is_mounted, write_with_folders};
+use runpen::front_end::{DEFAULT_READ_BYTES, is_mounted, write_with_folders};
 use runpen::{SessionId, Workspace};
 use serde::Deserialize;
 
 use crate::failure::{Failure, Result};
 use crate::requests::{Request, Response};
-
-/// A guest can give a sparse file any size.
-const DEFAULT_READ_BYTES: u64 = 256 << 20;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

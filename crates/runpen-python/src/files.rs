@@ -11,7 +11,7 @@ use crate::call::Call;
 use crate::errors;
 
 pub(crate) enum Operation {
-    Read,
+    Read { max_bytes: u64 },
     Write(Vec<u8>),
     List,
     Remove,
@@ -44,7 +44,9 @@ impl Operation {
 
     async fn perform(self, files: &Files, path: &Path) -> FsResult<Value> {
         match self {
-            Self::Read => files.read_file(path).await.map(Value::Bytes),
+            Self::Read { max_bytes } => {
+                files.read_file_within(path, max_bytes).await.map(Value::Bytes)
+            }
             Self::Write(content) => {
                 front_end::write_with_folders(files, path, &content).await.map(|()| Value::Null)
             }

@@ -154,8 +154,15 @@ impl Workspace {
         })
     }
 
-    fn read_file(&self, session: Option<String>, path: &Object<'_>) -> PyResult<Call> {
-        Operation::Read.call(&self.inner, session, path)
+    fn read_file(
+        &self,
+        session: Option<String>,
+        path: &Object<'_>,
+        max_bytes: Option<Object<'_>>,
+    ) -> PyResult<Call> {
+        let given = max_bytes.map(|it| Argument("max_bytes", &it).amount()).transpose()?;
+        let max_bytes = given.unwrap_or(front_end::DEFAULT_READ_BYTES);
+        Operation::Read { max_bytes }.call(&self.inner, session, path)
     }
 
     fn write_file(

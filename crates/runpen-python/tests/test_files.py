@@ -85,3 +85,13 @@ def test_closing_releases_the_mounts(tmp_path):
     eventually(lambda: not descriptors())
     session.close()
     workspace.close()
+
+
+def test_a_guests_huge_file_is_not_read_unasked(tmp_path):
+    workspace = runpen.Workspace(mounts={"/w": runpen.Mount(tmp_path, mode="rw")})
+    assert workspace.eval("open('big', 'wb').truncate(257 << 20)").ok
+    workspace.write_file("small", "abc")
+    for name, max_bytes in (("big", None), ("small", 2)):
+        with pytest.raises(OSError, match="too large"):
+            workspace.read_file(name, max_bytes=max_bytes)
+    assert workspace.read_file("small", max_bytes=3) == b"abc"

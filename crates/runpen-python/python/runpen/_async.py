@@ -23,9 +23,10 @@ class _Files:
     def _session_name(self) -> str | None:
         return None
 
-    async def read_file(self, path: StrPath) -> bytes:
+    async def read_file(self, path: StrPath, *, max_bytes: int | str | None = None) -> bytes:
         """See `Workspace.read_file`."""
-        return await wait(self._core.call(self._core.native.read_file(self._session_name(), path)))
+        native = self._core.native.read_file(self._session_name(), path, max_bytes)
+        return await wait(self._core.call(native))
 
     async def write_file(self, path: StrPath, content: str | bytes) -> None:
         """See `Workspace.write_file`."""

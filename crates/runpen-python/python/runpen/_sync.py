@@ -22,9 +22,10 @@ class _Files:
     def _session_name(self) -> str | None:
         return None
 
-    def read_file(self, path: StrPath) -> bytes:
-        """The content of the file at a guest path."""
-        return wait(self._core.call(self._core.native.read_file(self._session_name(), path)))
+    def read_file(self, path: StrPath, *, max_bytes: int | str | None = None) -> bytes:
+        """The file at a guest path. One above `max_bytes` (256 MiB) is an `OSError`, `EFBIG`."""
+        native = self._core.native.read_file(self._session_name(), path, max_bytes)
+        return wait(self._core.call(native))
 
     def write_file(self, path: StrPath, content: str | bytes) -> None:
         """Creates or replaces a file, and creates the folders above it."""

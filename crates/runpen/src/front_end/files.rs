@@ -1,9 +1,12 @@
-//! An application's own writes to the files of a workspace or a session.
+//! An application's own reads and writes of the files of a workspace or a session.
 
 use std::path::Path;
 
 use runtime_core::Workspace;
 use runtime_core::fs::{Errno, Files, FsResult};
+
+/// The largest file that is read whole unless the caller asks. A guest can give a sparse file any size.
+pub const DEFAULT_READ_BYTES: u64 = 256 << 20;
 
 /// Whether a write to this absolute guest path would outlast a call that has no session.
 pub fn is_mounted(workspace: &Workspace, path: &Path) -> bool {

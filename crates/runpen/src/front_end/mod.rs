@@ -8,7 +8,7 @@ mod settings;
 
 use std::path::Path;
 
-pub use files::{is_mounted, write_with_folders};
+pub use files::{DEFAULT_READ_BYTES, is_mounted, write_with_folders};
 pub use pending::{changes, diff, discard};
 pub use render::{Deadline, as_json, render};
 pub use report::{ChangeEntry, Report};
